@@ -1,0 +1,1 @@
+"""The spaCy components, a folder each, and the networks that they run."""

@@ -1,0 +1,1 @@
+"""A frozen Hugging Face encoder that gives each token a vector."""

@@ -1,0 +1,130 @@
+"""An encoder's files: fetched from the Hugging Face hub once, and prepared once for ONNX Runtime."""
+
+import hashlib
+import json
+import logging
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ontorim.ontologies.home import cached
+
+from ..networks.layer_mean import LayerMean
+
+_PREPARATION_VERSION = 1
+_TOKENIZER_FILES = ["config.json", "tokenizer*", "vocab.*", "merges.txt", "special_tokens_map.json", "*.model"]
+
+logger = logging.getLogger("ontorim")
+
+
+@dataclass(frozen=True)
+class EncoderId:
+    """A hub name and commit, or a folder and a digest of its files. A model runs only on the encoder it was trained on."""
+
+    name: str
+    revision: str
+
+    @classmethod
+    def of(cls, name: str) -> "EncoderId":
+        if (folder := Path(name).expanduser()).is_dir():
+            return cls(str(folder.absolute()), _folder_digest(folder))
+        return cls(name, _download(name, None).name)
+
+    def folder(self) -> Path:
+        if not (folder := Path(self.name)).is_absolute():
+            return _download(self.name, self.revision)
+        if not folder.is_dir() or _folder_digest(folder) != self.revision:
+            raise ValueError(f"the encoder in {folder} is missing, or has changed since the model was trained")
+        return folder
+
+    def load(self, **options: Any) -> LayerMean:
+        from transformers import AutoModel
+        from transformers.utils import logging as transformers_logging
+
+        folder, verbosity = self.folder(), transformers_logging.get_verbosity()
+        transformers_logging.set_verbosity_error()
+        transformers_logging.disable_progress_bar()
+        try:
+            model = AutoModel.from_pretrained(folder, trust_remote_code=False, dtype=torch.float32, **options)
+        finally:
+            transformers_logging.set_verbosity(verbosity)
+        return LayerMean(model).eval()
+
+    def description(self) -> dict[str, Any]:
+        """The tokenizer and the width, readable without importing transformers."""
+
+        def build(path: Path) -> None:
+            from transformers import AutoConfig, AutoTokenizer
+
+            folder = self.folder()
+            tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False).backend_tokenizer
+            width = AutoConfig.from_pretrained(folder, trust_remote_code=False).hidden_size
+            path.write_text(json.dumps({"tokenizer": tokenizer.to_str(), "width": width}), encoding="utf-8")
+
+        return json.loads(cached(self._cache_name("json"), build).read_text(encoding="utf-8"))
+
+    def quantised(self) -> Path:
+        """An ONNX graph for one unpadded window, with 8-bit matrix products."""
+        return cached(self._cache_name("onnx"), self._quantise)
+
+    def _quantise(self, path: Path) -> None:
+        import onnx
+        from onnxruntime.quantization import QuantType, quantize_dynamic
+
+        network = self.load(attn_implementation="eager")
+        logger.info("Quantising %s (first run only)", self.name)
+        disabled = logging.root.manager.disable
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            logging.disable(logging.WARNING)  # the quantiser gives its advice on the root logger
+            try:
+                example = (torch.arange(5, 14)[None],)
+                axes = {"pieces": {1: "length"}}
+                torch.onnx.export(
+                    network, example, path, dynamo=False, input_names=["pieces"], dynamic_axes=axes, opset_version=17
+                )
+                # Weights of 7 bits cannot overflow on CPUs that lack VNNI, so all CPUs give the same result.
+                quantize_dynamic(
+                    onnx.load(path), path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+                )
+            finally:
+                logging.disable(disabled)
+
+    def _cache_name(self, extension: str) -> str:
+        key = hashlib.sha256(f"{self.name} {self.revision}".encode()).hexdigest()[:20]
+        return f"encoder-{key}-{_PREPARATION_VERSION}.{extension}"
+
+
+def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    def fetch(weights: str, *, offline: bool) -> Path | None:
+        patterns = [*_TOKENIZER_FILES, weights]
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=patterns, local_files_only=offline))
+        return folder if any(folder.glob(weights)) and (folder / "config.json").exists() else None
+
+    cause = "it has no weights"
+    for offline in (True, False):
+        for weights in ("model*.safetensors*", "pytorch_model*.bin*"):
+            try:
+                if folder := fetch(weights, offline=offline):
+                    return folder
+            except Exception as error:  # the hub's and its HTTP client's errors have no common base
+                cause = type(error).__name__
+                break
+    raise OSError(
+        f"could not get the encoder {name} from the Hugging Face hub ({cause}); check its name and the network. "
+        "Ontology matching alone needs no download (--no-model)"
+    )
+
+
+def _folder_digest(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in (".json", ".safetensors", ".bin", ".txt", ".model"):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:20]

@@ -1,0 +1,128 @@
+"""Sentences of tokens in, a vector for each token out."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+
+from ..networks.layer_mean import LayerMean
+from ..networks.threads import map_in_threads
+from .files import EncoderId
+
+WINDOW = 126  # word pieces; sentences are packed into windows of up to this many, and longer ones are split
+_PIECES_PER_TOKEN = 24
+_WINDOWS_PER_BATCH = 256
+
+Text = Sequence[Sequence[str]]
+Window = list[list[int]]
+"""Each token's pieces."""
+
+
+class TokenEncoder:
+    """On the CPU each window runs alone in 8 bits, so a text's vectors never depend on the texts around it."""
+
+    def __init__(self, encoder: EncoderId, device: torch.device, *, quantised: bool = True) -> None:
+        self.id, self._device, self._quantised = encoder, device, quantised and device.type == "cpu"
+        description = encoder.description()
+        self.width: int = description["width"]
+        self._tokenizer = Tokenizer.from_str(description["tokenizer"])
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # `[SEP]` in a text is text
+        probe = self._tokenizer.encode("a")
+        ordinary = [position for position, special in enumerate(probe.special_tokens_mask) if not special]
+        self._before, self._after = probe.ids[: ordinary[0]], probe.ids[ordinary[-1] + 1 :]
+        self._unknown = self._tokenizer.encode("?", add_special_tokens=False).ids
+        self._pieces = lru_cache(100_000)(self._split)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _reopen, (self.id, self._device, self._quantised)
+
+    def load(self) -> None:
+        _ = self._session if self._quantised else self._network
+
+    def __call__(self, texts: Sequence[Text]) -> list[np.ndarray]:
+        """For each text, [tokens, width]: the mean of each token's pieces."""
+        self.load()
+        windows = [list(self._windows(text)) for text in texts]
+        every_window = list(chain.from_iterable(windows))
+        encoded = iter(
+            map_in_threads(self._encode_quantised, every_window) if self._quantised else self._encode(every_window)
+        )
+        return [np.concatenate([next(encoded) for _ in own]) for own in windows]
+
+    def _split(self, token: str) -> list[int]:
+        # The space marks the start of a word for byte-level and SentencePiece vocabularies.
+        return self._tokenizer.encode(" " + token[:100], add_special_tokens=False).ids[:_PIECES_PER_TOKEN] or self._unknown
+
+    def _windows(self, text: Text) -> Iterator[Window]:
+        window: Window = []
+        size = 0
+        for sentence in text:
+            tokens = list(map(self._pieces, sentence))
+            pieces = sum(map(len, tokens))
+            if window and size + pieces > WINDOW:
+                yield window
+                window, size = [], 0
+            if pieces <= WINDOW:
+                window += tokens
+                size += pieces
+                continue
+            even_share = pieces / -(-pieces // (WINDOW - _PIECES_PER_TOKEN))
+            for token in tokens:
+                if size >= even_share:
+                    yield window
+                    window, size = [], 0
+                window.append(token)
+                size += len(token)
+        if window:
+            yield window
+
+    def _ids(self, window: Window) -> list[int]:
+        return [*self._before, *chain.from_iterable(window), *self._after]
+
+    def _pool(self, window: Window, vectors: np.ndarray) -> np.ndarray:
+        counts = np.array([len(token) for token in window])
+        ends = counts.cumsum() + len(self._before)
+        pooled = vectors[ends - 1]
+        for token in np.flatnonzero(counts > 1).tolist():
+            pooled[token] = vectors[ends[token] - counts[token] : ends[token]].sum(0)
+        return pooled / counts[:, None].astype(np.float32)
+
+    def _encode_quantised(self, window: Window) -> np.ndarray:
+        return self._pool(window, self._session.run(None, {"pieces": np.array([self._ids(window)], np.int64)})[0][0])
+
+    @torch.inference_mode()
+    def _encode(self, windows: list[Window]) -> list[np.ndarray]:
+        """In padded batches of windows of like length."""
+        ids = [torch.tensor(self._ids(window)) for window in windows]
+        order = sorted(range(len(ids)), key=lambda number: len(ids[number]))
+        pooled = {}
+        for start in range(0, len(order), _WINDOWS_PER_BATCH):
+            batch = order[start : start + _WINDOWS_PER_BATCH]
+            padded = torch.nn.utils.rnn.pad_sequence([ids[number] for number in batch], True, -1).to(self._device)
+            vectors = self._network(padded.clamp(min=0), (padded >= 0).long()).cpu().numpy()
+            pooled.update({number: self._pool(windows[number], own) for number, own in zip(batch, vectors, strict=True)})
+        return [pooled[number] for number in range(len(ids))]
+
+    @cached_property
+    def _network(self) -> LayerMean:
+        return self.id.load().to(self._device)
+
+    @cached_property
+    def _session(self) -> Any:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1  # windows run side by side instead
+        options.log_severity_level = 3
+        return onnxruntime.InferenceSession(self.id.quantised(), options, providers=["CPUExecutionProvider"])
+
+
+def _reopen(encoder: EncoderId, device: torch.device, quantised: bool) -> TokenEncoder:
+    return TokenEncoder(encoder, device, quantised=quantised)

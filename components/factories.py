@@ -1,0 +1,59 @@
+"""spaCy's entry points. Every spaCy user's process imports this file, so the components are imported only when made."""
+
+from collections.abc import Callable
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.util import registry
+
+from . import extensions
+
+SEGMENTER = "ontorim.Segmenter.v1"
+MAX_LENGTH = 10_000_000
+
+extensions.register()
+
+
+@registry.tokenizers(SEGMENTER)
+def make_segmenter(model: str | None = None) -> Callable[[Language], Any]:
+    def create(nlp: Language) -> Any:
+        from .segmenter.tokenizer import Segmenter
+
+        if nlp.max_length == 10**6:  # spaCy's default is set for its parser's memory
+            nlp.max_length = MAX_LENGTH
+        return Segmenter(nlp.vocab, str(nlp.lang), model)
+
+    return create
+
+
+@Language.factory("ontorim_abbreviations", assigns=["doc._.abbreviations"])
+def make_abbreviations(nlp: Language, name: str) -> Callable[[Doc], Doc]:
+    from .abbreviations.component import mark_abbreviations
+
+    return mark_abbreviations
+
+
+@Language.factory(
+    "ontorim_gazetteer", default_config={"sources": None, "scopes": None, "plain": False}, assigns=["doc.spans"]
+)
+def make_gazetteer(
+    nlp: Language, name: str, sources: list[str] | None, scopes: list[str] | None, plain: bool
+) -> Callable[[Doc], Doc]:
+    from ontorim.ontologies.catalog import BUNDLED
+
+    from .gazetteer.component import Gazetteer
+    from .gazetteer.lookup import DEFAULT_SCOPES, Rules
+
+    return Gazetteer(BUNDLED if sources is None else sources, Rules(str(nlp.lang), scopes or DEFAULT_SCOPES, plain))
+
+
+@Language.factory(
+    "ontorim_tagger",
+    default_config={"device": "cpu", "quantised": True},
+    assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+)
+def make_tagger(nlp: Language, name: str, device: str, quantised: bool) -> Callable[[Doc], Doc]:
+    from .tagger.component import Tagger
+
+    return Tagger(nlp, device=device, quantised=quantised)

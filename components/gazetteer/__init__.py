@@ -1,0 +1,1 @@
+"""Longest matches of ontology labels."""

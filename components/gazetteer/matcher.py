@@ -1,0 +1,153 @@
+"""The leftmost longest matches of each source in a text. Tokens only say where a match may start and end."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import compress
+from typing import Any
+
+from ontorim.ontologies.function_words import FUNCTION_WORDS
+from ontorim.ontologies.label_index import encode_word
+from ontorim.ontologies.normaliser import fold, is_possessive, split_words
+from ontorim.ontologies.store import Store
+
+from ..token_bounds import TokenBounds
+from .lookup import Hit, Lookup, Rules
+
+Range = tuple[int, int]
+Match = tuple[int, int, Hit]
+"""The first token, the token after the last, and the concepts."""
+
+_CACHED_WORDS = 100_000
+
+
+class Matcher:
+    def __init__(self, stores: Sequence[Store], rules: Rules) -> None:
+        self._stores, self._rules = stores, rules
+        self._lookups = [Lookup(store, rules) for store in stores]
+        self._function_words = FUNCTION_WORDS.get(rules.language, frozenset())
+        self._analyse = lru_cache(_CACHED_WORDS)(self._analyse_word)
+        self._resolve = lru_cache(_CACHED_WORDS)(self._resolve_phrase)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Matcher, (self._stores, self._rules)
+
+    def __call__(
+        self, text: str, bounds: TokenBounds, abbreviations: Iterable[tuple[Range, Range, Sequence[Range]]] = ()
+    ) -> list[list[Match]]:
+        """The matches of each source, in order and without overlap."""
+        words, starts, ends = split_words(text)
+        if not words:
+            return [[] for _ in self._lookups]
+        folded, stems, codes, *one_word_hits = zip(*map(self._analyse, words), strict=True)
+        scan = _Scan(words, folded, stems, starts, ends, bounds)
+        short_forms = [
+            (scan.word_range(long_form), scan.word_range(short_form), [scan.word_range(use) for use in uses])
+            for long_form, short_form, uses in abbreviations
+        ]
+        code_string = "".join(codes)
+        matches = []
+        for lookup, hits in zip(self._lookups, one_word_hits, strict=True):
+            defined = {}
+            for long_form, short_form, uses in short_forms:
+                meaning = self._meaning(lookup, scan, long_form, short_form)
+                defined.update({first: (last, meaning) for first, last in uses if first < last})
+            matches.append(self._longest(lookup, scan, hits, lookup.index.reaches(code_string), defined))
+        return matches
+
+    def _longest(
+        self,
+        lookup: Lookup,
+        scan: "_Scan",
+        one_word_hits: Sequence[Hit | None],
+        reaches: dict[int, int],
+        defined: dict[int, tuple[int, Hit | None]],
+    ) -> list[Match]:
+        matches, free = [], 0
+        first_tokens, end_tokens = scan.first_tokens, scan.end_tokens
+        for first in sorted({*compress(range(len(first_tokens)), one_word_hits), *reaches, *defined}):
+            if first < free or (first_token := first_tokens[first]) is None:
+                continue
+            last, hit = defined[first] if first in defined else (first + 1, one_word_hits[first])
+            if first in reaches:
+                for end in range(min(first + reaches[first], scan.passage_end(first)), last, -1):
+                    if end_tokens[end - 1] and (longer := self._phrase(lookup, scan, first, end)):
+                        if not self._joins_a_list(scan, first, end):
+                            last, hit = end, longer
+                            break
+            if hit and (end_token := end_tokens[last - 1]):
+                if last in scan.before_possessive and not hit.possessive:
+                    end_token = scan.before_possessive[last]
+                matches.append((first_token, end_token, hit))
+                free = last
+            elif first in defined:
+                free = last
+        return matches
+
+    def _phrase(self, lookup: Lookup, scan: "_Scan", first: int, last: int) -> Hit | None:
+        stems = b"".join(scan.stems[first:last])
+        return self._resolve(lookup, stems, *scan.words[first:last]) if lookup.index.labels(stems) else None
+
+    def _meaning(self, lookup: Lookup, scan: "_Scan", long_form: Range, short_form: Range) -> Hit | None:
+        """What the document's own definition makes of a short form, in this source."""
+        if hit := self._phrase(lookup, scan, *long_form):
+            return hit
+        if not (hit := self._phrase(lookup, scan, *short_form)):
+            return None
+        # The long form is worded unlike any label. A numbered symbol, `BRCA1`, is seldom ambiguous.
+        symbol = scan.folded[slice(*short_form)]
+        if len(symbol[0]) > 2 and any(map(str.isdigit, symbol)):
+            return hit
+        ids = [i for i in hit.candidates.split() if lookup.paraphrases(i, scan.folded[slice(*long_form)])]
+        return Hit(ids[0], " ".join(ids), False) if ids else None
+
+    def _joins_a_list(self, scan: "_Scan", first: int, last: int) -> bool:
+        """MeSH's heading `Hypertension, Pulmonary` is not what `hypertension, pulmonary edema` says."""
+        if self._rules.plain or last == len(scan.words) or "," not in scan.words[first:last]:
+            return False
+        has_comma_and_space = any(scan.words[i] == "," and scan.ends[i] < scan.starts[i + 1] for i in range(first, last))
+        following = scan.folded[last]
+        return has_comma_and_space and following.isalpha() and following not in self._function_words
+
+    def _analyse_word(self, word: str) -> tuple[Any, ...]:
+        """The folded word, its stem, its code, and then its hit in each source."""
+        folded = fold(word)
+        stem, code = encode_word(folded)
+        hits = [
+            lookup.resolve(rows, (word,), (folded,)) if (rows := lookup.index.labels(stem)) else None
+            for lookup in self._lookups
+        ]
+        return folded, stem, code, *hits
+
+    def _resolve_phrase(self, lookup: Lookup, stems: bytes, *words: str) -> Hit | None:
+        return lookup.resolve(lookup.index.labels(stems) or (), words, [fold(word) for word in words])
+
+
+class _Scan:
+    """A text's words, and the tokens at which each starts and ends, if any."""
+
+    def __init__(
+        self,
+        words: list[str],
+        folded: Sequence[str],
+        stems: Sequence[bytes],
+        starts: list[int],
+        ends: list[int],
+        bounds: TokenBounds,
+    ) -> None:
+        self.words, self.folded, self.stems, self.starts, self.ends = words, folded, stems, starts, ends
+        self.first_tokens = list(map(bounds.starts.get, starts))
+        self.end_tokens = list(map(bounds.ends.get, ends))
+        possessives = set(filter(is_possessive, words))
+        self.before_possessive = {
+            number + 1: bounds.ends[ends[number] - 2]
+            for number in compress(range(len(words)), map(possessives.__contains__, words))
+            if ends[number] - 2 in bounds.ends
+        }
+        self._passage_ends = [*(bisect_left(starts, offset) for offset in bounds.passage_starts), len(words)]
+
+    def word_range(self, characters: Range) -> Range:
+        return bisect_left(self.starts, characters[0]), bisect_left(self.starts, characters[1])
+
+    def passage_end(self, word: int) -> int:
+        return self._passage_ends[bisect_left(self._passage_ends, word + 1)]

@@ -1,0 +1,1 @@
+"""Networks and their kernels. They import neither spaCy nor Stanza, so they run on a bare GPU host."""

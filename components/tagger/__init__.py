@@ -1,0 +1,1 @@
+"""Named entities from mi-RIM."""

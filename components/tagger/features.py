@@ -1,0 +1,142 @@
+"""From a `Doc` to the tagger's inputs. White-space tokens are left out, so line wrapping changes nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from zlib import crc32
+
+import numpy as np
+import torch
+from spacy.attrs import IDX, IS_SPACE, LENGTH, LOWER, ORTH, SENT_START
+from spacy.lang.lex_attrs import word_shape
+from spacy.pipeline import Sentencizer
+from spacy.tokens import Doc, SpanGroup
+
+from ..extensions import ABBREVIATIONS
+from ..networks.tagger import TOKEN_FLAGS, Batch
+from .knowledge import MATCH_FLAGS, MatchVectors
+
+_LONGEST_SENTENCE = 1_000  # tokens; a longer one is read in parts
+_STRETCH = 2_000  # tokens of a long document that are read together, which bounds memory
+
+Range = tuple[int, int]
+
+
+@dataclass
+class ShortForm:
+    long_form: Range
+    mentions: list[Range]
+
+
+class Reading:
+    """A document as the tagger reads it. Positions count words: the tokens that are not white space."""
+
+    def __init__(self, doc: Doc, sources: Sequence[tuple[MatchVectors, SpanGroup]]) -> None:
+        table = doc.to_array([ORTH, LOWER, IDX, LENGTH, IS_SPACE, SENT_START]).reshape(-1, 6)
+        self.tokens = np.flatnonzero(table[:, 4] == 0)
+        self.words: list[str] = list(map(doc.vocab.strings.__getitem__, table[self.tokens, 0].tolist()))
+        self._lower = table[self.tokens, 1]
+        self.starts = table[self.tokens, 2].astype(np.int64)
+        self.ends = self.starts + table[self.tokens, 3].astype(np.int64)
+        has_sentences = not len(doc) or table[1:, 5].any()
+        opens = table[:, 5] == 1 if has_sentences else np.array(Sentencizer().predict([doc])[0])
+        cuts = sorted({0, len(self.words), *self.tokens.searchsorted(np.flatnonzero(opens)).tolist()})
+        self.sentence_starts = [start for first, end in pairwise(cuts) for start in range(first, end, _LONGEST_SENTENCE)]
+        self.short_forms = [
+            ShortForm(self.word_range(long_form), [self.word_range(mention) for mention in mentions])
+            for long_form, _, mentions in doc.user_data.get(ABBREVIATIONS, ())
+        ]
+        self._matches = []
+        for vectors_of, group in sources:
+            ranges, vectors = vectors_of(group)
+            self._matches.append((self.tokens.searchsorted(ranges), vectors))
+
+        # For each word, the long form that it is part of or stands for; and whether it does stand for it.
+        self._long_forms = np.zeros((len(self.words), 2), np.int64)
+        self._flags = np.zeros((len(self.words), TOKEN_FLAGS), np.float32)
+        touches_next = self.ends[:-1] == self.starts[1:]
+        self._flags[:-1, 0], self._flags[1:, 1] = touches_next, touches_next
+        for short_form in self.short_forms:
+            self._flags[slice(*short_form.long_form), 2] = 1
+            for first, last in short_form.mentions:
+                self._flags[first:last, 3] = 1
+                self._long_forms[first:last] = short_form.long_form
+
+    def word_range(self, characters: Range) -> Range:
+        """The words that overlap a range of characters."""
+        return int(self.ends.searchsorted(characters[0], "right")), int(self.starts.searchsorted(characters[1]))
+
+    def stretches(self) -> Iterator["Stretch"]:
+        bounds = self.sentence_starts[:1]
+        for end in [*self.sentence_starts[1:], len(self.words)] if bounds else []:
+            bounds.append(end)
+            if end - bounds[0] >= _STRETCH or end == len(self.words):
+                yield Stretch(self, bounds)
+                bounds = [end]
+
+    def batch(self, bounds: list[int], encoded: np.ndarray) -> Batch:
+        first, last = bounds[0], bounds[-1]
+        matched = np.zeros((last - first, len(self._matches)), bool)
+        rows = [
+            torch.from_numpy(_match_rows(ranges, vectors, first, last, matched[:, source]))
+            for source, (ranges, vectors) in enumerate(self._matches)
+        ]
+        return Batch(
+            torch.from_numpy(encoded),
+            self._elsewhere(first, last, torch.from_numpy(encoded)),
+            torch.from_numpy(np.array(list(map(_spelling, self.words[first:last])))),
+            torch.from_numpy(self._flags[first:last]),
+            torch.from_numpy(matched),
+            rows,
+            torch.from_numpy(np.diff(bounds)),
+        )
+
+    def _elsewhere(self, first: int, last: int, encoded: torch.Tensor) -> torch.Tensor:
+        """The mean vector of each word's uses in this stretch; for a short form, that of its long form."""
+        _, kinds, counts = np.unique(self._lower[first:last], return_inverse=True, return_counts=True)
+        kinds = torch.from_numpy(kinds)
+        totals = encoded.new_zeros(len(counts), encoded.shape[1]).index_add_(0, kinds, encoded)
+        elsewhere = (totals / torch.from_numpy(counts)[:, None])[kinds]
+        long_forms = self._long_forms[first:last] - first
+        for word in np.flatnonzero(self._flags[first:last, 3]).tolist():
+            start, end = long_forms[word]
+            if 0 <= start < end <= len(encoded):
+                elsewhere[word] = encoded[start:end].mean(0)
+        return elsewhere
+
+
+@dataclass
+class Stretch:
+    """Consecutive sentences of a document."""
+
+    reading: Reading
+    bounds: list[int]
+
+    def __len__(self) -> int:
+        return self.bounds[-1] - self.bounds[0]
+
+    def sentences(self) -> list[list[str]]:
+        return [self.reading.words[start:end] for start, end in pairwise(self.bounds)]
+
+    def batch(self, encoded: np.ndarray) -> Batch:
+        return self.reading.batch(self.bounds, encoded)
+
+
+def _match_rows(ranges: np.ndarray, vectors: np.ndarray, first: int, last: int, matched: np.ndarray) -> np.ndarray:
+    """A match's vector at each of its words, with its flags. Marks those words in `matched`."""
+    words = np.arange(first, last)
+    if not len(ranges):
+        return np.zeros((0, vectors.shape[1] + MATCH_FLAGS), np.float32)
+    match = ranges[:, 0].searchsorted(words, "right") - 1
+    matched[:] = (match >= 0) & (words < ranges[match, 1])
+    words, match = words[matched], match[matched]
+    flags = np.stack([words == ranges[match, 0], words == ranges[match, 1] - 1], 1)
+    return np.concatenate([vectors[match], 4 * flags - 2], 1, dtype=np.float32)
+
+
+@lru_cache(100_000)
+def _spelling(word: str) -> tuple[int, ...]:
+    lower = word.lower()
+    parts = [word_shape(word), lower, lower[:3], lower[:5], lower[-2:], lower[-3:], lower[-4:], lower[-5:]]
+    return tuple(crc32(f"{slot} {part}".encode()) for slot, part in enumerate(parts))

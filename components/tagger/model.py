@@ -1,0 +1,47 @@
+"""A trained tagger as it is stored: its labels, its network, and what it was trained on."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+
+from ..encoder.files import EncoderId
+from ..networks.tagger import TaggerNetwork, TaggerShape
+from ..networks.threads import claim_threads
+from .knowledge import VectorRecord
+
+_WEIGHTS = "weights.safetensors"
+
+
+@dataclass
+class TaggerModel:
+    labels: list[str]
+    encoder: EncoderId
+    sources: list[VectorRecord]
+    network: TaggerNetwork
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Writes the weights, in 16 bits, and returns the settings."""
+        weights = {name: tensor.half().cpu() for name, tensor in self.network.state_dict().items()}
+        (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
+        return {
+            "labels": self.labels,
+            "encoder": asdict(self.encoder),
+            "shape": asdict(self.network.shape),
+            "sources": [asdict(source) for source in self.sources],
+        }
+
+    @classmethod
+    def load(cls, folder: Path, settings: dict[str, Any]) -> "TaggerModel":
+        claim_threads()
+        with torch.random.fork_rng([]):  # loading a model must not move the caller's random numbers
+            network = TaggerNetwork(TaggerShape(**settings["shape"]))
+        try:
+            network.load_state_dict(safetensors.torch.load((folder / _WEIGHTS).read_bytes()))
+        except (safetensors.SafetensorError, RuntimeError) as error:
+            raise ValueError(f"{folder / _WEIGHTS} is damaged, or belongs to another model") from error
+        sources = [VectorRecord(**source) for source in settings["sources"]]
+        return cls(settings["labels"], EncoderId(**settings["encoder"]), sources, network.eval())

@@ -1,0 +1,1 @@
+"""The document record, a module per file format, and scorers. Knows nothing of spaCy."""

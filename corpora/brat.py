@@ -1,0 +1,111 @@
+"""brat standoff: a `.txt` and an `.ann` for each document."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from .brat_conf import write_conf
+from .file_names import FileNames
+from .record import Annotation, Document, Range, Relation, quotes
+from .text import decode
+
+_SPAN = re.compile(r"(T\S*)\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t?(.*)")
+_NORMALISATION = re.compile(r"N\S*\t\S+ (\S+) (\S+)\t?(.*)")
+_RELATION = re.compile(r"(R\S*)\t(\S+) ([^\s:]+):(\S+) ([^\s:]+):(\S+)\s*")
+_LINE = re.compile(r"[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
+
+logger = logging.getLogger("ontorim")
+
+
+def read_brat(path: Path, name: str, encoding: str) -> Iterator[Document]:
+    """Reads spans, their normalisations, and relations. `path` is either file of the pair."""
+    document = Document(name, decode(path.with_suffix(".txt").read_bytes(), encoding))
+    lines = decode(path.with_suffix(".ann").read_bytes(), encoding).removeprefix("\ufeff").split("\n")
+    spans, links, unread = {}, [], 0
+    for number, line in enumerate((line.rstrip("\r") for line in lines), 1):
+        if span := _SPAN.fullmatch(line):
+            fragments = [(int(start), int(end)) for start, end in map(str.split, span[3].split(";"))]
+            placed = quotes(document.text, fragments, span[4])
+            spans[span[1]] = Annotation(span[2], fragments, id=span[1], quoted=span[4], placed=placed)
+        elif link := _NORMALISATION.fullmatch(line):
+            links.append(link.groups())
+        elif relation := _RELATION.fullmatch(line):
+            arguments = [(relation[3], relation[4]), (relation[5], relation[6])]
+            document.relations.append(Relation(relation[2], arguments, relation[1]))
+        elif re.match(r"[EAMN#*]\S*\t", line):
+            unread += line[0] != "#"
+        elif line.strip():
+            raise ValueError(f"line {number} of its .ann is not a brat annotation; a tab must follow the id")
+    for target, concept, concept_name in links:
+        if target in spans:
+            spans[target].concepts.append(concept)
+            document.concept_names[concept] = concept_name
+    if unread:
+        logger.warning("%s: %d events, attributes or equivalences were not read", path, unread)
+    document.annotations = list(spans.values())
+    yield document
+
+
+def write_brat(documents: Iterable[Document], folder: Path, *, overwrite: bool = False) -> None:
+    """A file that is there already may hold someone's corrections: unless it is the same, replacing it must be asked."""
+    names, left_out = FileNames(), 0
+    for document in documents:
+        name = names.claim(document.id)
+        lines, unwritable = _standoff(document)
+        left_out += unwritable
+        files = {folder / f"{name}.txt": document.text.encode(), folder / f"{name}.ann": "".join(lines).encode()}
+        changed = [path for path, content in files.items() if not path.exists() or path.read_bytes() != content]
+        for path in changed:
+            if path.exists() and path.stat().st_size and not overwrite:
+                raise FileExistsError(f"{path} exists and differs; choose another folder, or pass --overwrite")
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in changed:
+            scratch = path.with_name(f".{path.name}.part")
+            scratch.write_bytes(files[path])
+            scratch.replace(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_conf(folder)
+    if left_out:
+        logger.warning("brat cannot hold %d of the input's annotations and relations; BioC and JSONL can", left_out)
+
+
+def _standoff(document: Document) -> tuple[list[str], int]:
+    """The lines of the `.ann`, and how many annotations and relations have none."""
+    lines, ids, spans, links = [], {}, 0, 0
+    for annotation in document.annotations:
+        if not (fragments := _on_single_lines(document.text, annotation.fragments) if annotation.placed else []):
+            continue
+        spans += 1
+        ids[annotation.id] = span_id = f"T{spans}"
+        offsets = ";".join(f"{start} {end}" for start, end in fragments)
+        text = " ".join(document.text[start:end] for start, end in fragments)
+        lines.append(f"{span_id}\t{_type_name(annotation.label)} {offsets}\t{text}\n")
+        for concept in annotation.concepts:
+            links += 1
+            name = " ".join(document.concept_names.get(concept, "").split()) or text
+            database, _, code = concept.partition(":")
+            lines.append(f"N{links}\tReference {span_id} {_type_name(database)}:{code}\t{name}\n")
+    relations = [
+        relation
+        for relation in document.relations
+        if len(relation.arguments) == 2 and all(target in ids for _, target in relation.arguments)
+    ]
+    for number, relation in enumerate(relations, 1):
+        first, second = (ids[target] for _, target in relation.arguments)
+        lines.append(f"R{number}\t{_type_name(relation.label)} Arg1:{first} Arg2:{second}\t\n")
+    return lines, len(document.annotations) - spans + len(document.relations) - len(relations)
+
+
+def _on_single_lines(text: str, fragments: list[Range]) -> list[Range]:
+    """A fragment may not hold a line break, so one that does is split, and trimmed."""
+    return [
+        (line.start() + len(line[0]) - len(line[0].lstrip()), line.start() + len(line[0].rstrip()))
+        for start, end in fragments
+        for line in _LINE.finditer(text, start, end)
+        if line[0].strip()
+    ]
+
+
+def _type_name(label: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", label) or "Unlabelled"

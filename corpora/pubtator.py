@@ -1,0 +1,66 @@
+"""PubTator: `id|t|title`, `id|a|abstract`, then a tab-separated line for each mention and relation."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from .identifiers import to_curies
+from .record import Annotation, Document, Passage, Relation, check_length, quotes
+
+_PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.IGNORECASE)
+_PASSAGE_TYPES = {"t": "title", "a": "abstract"}
+
+
+def read_pubtator(file: IO[bytes], name: str, encoding: str) -> Iterator[Document]:
+    document = None
+    for number, line in enumerate(io.TextIOWrapper(file, encoding, errors="surrogateescape"), 1):
+        line = line.rstrip("\n").removeprefix("\ufeff")
+        if re.search("[\udc80-\udcff]", line):
+            raise ValueError(f"line {number} is not {encoding}; name the file's encoding with --encoding")
+        if passage := _PASSAGE.fullmatch(line):
+            document_id, kind = passage[1].strip(), passage[2].lower()
+            if document is None or kind == "t" or document_id != document.id:
+                if document:
+                    yield document
+                document = Document(document_id, "")
+            _add_passage(document, _PASSAGE_TYPES[kind], passage[3])
+        elif line.strip():
+            fields = line.rstrip().split("\t")
+            if document is None or fields[0].strip() != document.id or len(fields) < 4:
+                raise ValueError(f"line {number} is neither a title, an abstract, nor an annotation of the one above")
+            _add_annotation(document, fields, number)
+    if document:
+        yield document
+
+
+def _add_passage(document: Document, kind: str, text: str) -> None:
+    document.text += " " if document.passages else ""
+    document.passages.append(Passage(len(document.text), len(document.text) + len(text), {"type": kind}))
+    document.text += text
+    check_length(document.id, len(document.text))
+
+
+def _add_annotation(document: Document, fields: list[str], number: int) -> None:
+    if not fields[1].strip().isdecimal():
+        keys = ("type", "entity1", "entity2", "note")
+        relation = Relation(fields[1], id=f"R{len(document.relations) + 1}")
+        relation.metadata = dict(zip(keys, fields[1:], strict=False))
+        document.relations.append(relation)
+        return
+    if len(fields) < 5 or not fields[2].strip().isdecimal():
+        raise ValueError(f"line {number}: a mention needs a start, an end, its text and its type")
+    fragments, quoted, label = [(int(fields[1]), int(fields[2]))], fields[3], fields[4].strip()
+    metadata = dict(zip(("type", "identifier", "parts"), [label, *fields[5:]], strict=False))
+    document.annotations.append(
+        Annotation(
+            label,
+            fragments,
+            to_curies(metadata.get("identifier", ""), label),
+            id=str(len(document.annotations) + 1),
+            metadata=metadata,
+            quoted=quoted,
+            # Some corpora have blanked the quotation marks in their text, but not in their mentions.
+            placed=quotes(document.text, fragments, quoted) or quotes(document.text, fragments, quoted.replace('"', "")),
+        )
+    )

@@ -1,0 +1,83 @@
+"""The document record that stands between every format and spaCy's `Doc`. Offsets count code points of `text`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+MAX_CHARACTERS = 10_000_000
+"""The longest document accepted: some two hundred full-text articles."""
+
+Range = tuple[int, int]
+Metadata = dict[str, Any]
+
+
+@dataclass(eq=False)
+class Passage:
+    """A part of the text that no sentence crosses. In BioC it may be made of sentences, which are passages too."""
+
+    start: int
+    end: int
+    metadata: Metadata = field(default_factory=dict)
+    sentences: list["Passage"] = field(default_factory=list)
+
+
+@dataclass
+class Annotation:
+    label: str
+    fragments: list[Range]
+    concepts: list[str] = field(default_factory=list)  # CURIEs, best first
+    id: str = ""
+    metadata: Metadata = field(default_factory=dict)
+    quoted: str | None = None  # the text as the input file gave it
+    placed: bool = True  # false if the file's offsets do not lead to the quoted text
+    passage: Passage | None = None  # where the input file had it
+
+
+@dataclass
+class Relation:
+    label: str
+    arguments: list[tuple[str, str]] = field(default_factory=list)  # role and annotation id
+    id: str = ""
+    metadata: Metadata = field(default_factory=dict)
+    passage: Passage | None = None
+
+
+@dataclass
+class Document:
+    id: str
+    text: str
+    passages: list[Passage] = field(default_factory=list)
+    annotations: list[Annotation] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+    metadata: Metadata = field(default_factory=dict)
+    sentences: list[Range] = field(default_factory=list)
+    concept_names: dict[str, str] = field(default_factory=dict)
+    collection: Metadata = field(default_factory=dict)  # BioC's source, date, key and infons
+    origin: str = ""  # the name of the input file, without its extension
+
+    def __post_init__(self) -> None:
+        check_length(self.id, len(self.text))
+
+    def text_of(self, annotation: Annotation) -> str:
+        if not annotation.placed:
+            return annotation.quoted or ""
+        return " ".join(self.text[start:end] for start, end in annotation.fragments)
+
+    def leaves(self) -> Iterator[Passage]:
+        """The passages that hold text themselves."""
+        for passage in self.passages:
+            yield from passage.sentences or [passage]
+
+
+def check_length(document_id: str, characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise ValueError(f"document {document_id} is longer than the limit of {MAX_CHARACTERS:,} characters; split it")
+
+
+def quotes(text: str, fragments: list[Range], quoted: str) -> bool:
+    """Whether the fragments hold the quoted text, whatever its white space and its marks between fragments."""
+    if not fragments or not all(0 <= start <= end <= len(text) for start, end in fragments):
+        return False
+    if len(fragments) > 1:
+        quoted = quoted.replace("[...]", "").replace("...", "")
+    return "".join(quoted.split()) == "".join("".join(text[start:end] for start, end in fragments).split())

@@ -1,0 +1,20 @@
+"""Plain text: a file is a document, with its line ends and any byte order mark kept, since offsets count them."""
+
+from collections.abc import Iterator
+from typing import IO
+
+from .record import MAX_CHARACTERS, Document, check_length
+
+
+def decode(data: bytes, encoding: str, first_line: int = 1) -> str:
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise ValueError(f"line {line} is not {encoding}; name the file's encoding with --encoding") from error
+
+
+def read_text(file: IO[bytes], name: str, encoding: str) -> Iterator[Document]:
+    data = file.read(4 * MAX_CHARACTERS + 4)
+    check_length(name, len(data) // 4)
+    yield Document(name, decode(data, encoding))

@@ -1,0 +1,127 @@
+"""A plain term list in CSV or TSV, as a spreadsheet saves it."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from ..concept import Concept, Edge, Label
+
+_COLUMN_NAMES = {
+    "id": "id identifier curie code conceptid termid classid conceptcode cui codigo código identificador",
+    "label": "label name term preferredlabel preflabel preferredname preferredterm conceptname termname "
+    "nombre termino término etiqueta",
+    "synonyms": "synonym alias aliases altlabel sinonimo sinónimo",
+    "definition": "definition def description definicion definición descripcion descripción",
+    "parents": "parent parentid isa broader padre",
+    "language": "language lang idioma",
+    "xrefs": "xref crossreference",
+    "types": "type semantictype category tipo",
+}
+_COLUMNS = {name + end: column for column, names in _COLUMN_NAMES.items() for name in names.split() for end in ("", "s")}
+_LANGUAGES = {"english": "en", "eng": "en", "inglés": "en", "spanish": "es", "spa": "es", "español": "es"}
+_SEPARATORS = "\t;,|"
+_HEADER_ROWS = 30  # how far down a header may stand, below titles and empty rows
+_CURIE = re.compile(r"[A-Za-z][\w.-]*:\S+")
+_CODE = re.compile(r"\S*\d\S*")
+
+Row = tuple[int, list[str]]
+
+
+def read_term_list(file: Iterable[str], name: str) -> Iterator[Concept]:
+    lines = list(file)
+    for number, line in enumerate(lines, 1):
+        if re.search("[\0\udc80-\udcff]", line):
+            raise ValueError(f"line {number} is not UTF-8; save the file as 'CSV UTF-8'")
+    columns, rows = _with_header(lines) or _without_header(lines)
+    for number, cells in rows:
+        if len(cells) > len(columns):
+            raise ValueError(f"line {number} has more cells than the header; quote any value that holds the separator")
+        if [_column(cell) for cell in cells] != columns:  # a header repeated in joined files
+            yield _concept(list(zip(columns, cells, strict=False)), name, number)
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[Row]:
+    """Rows that are not empty, with the line on which each starts, and without their empty last cells."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 1
+    try:
+        for row in reader:
+            if reader.line_num > start and sum(line.count('"') for line in lines[start - 1 : reader.line_num]) % 2:
+                raise csv.Error("a quotation mark is never closed")
+            cells = [cell.strip() for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells and not (len(cells) == 1 and cells[0].startswith("# ")):
+                yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"line {start}: {error}") from error
+
+
+def _column(cell: str) -> str:
+    # Numbered columns, `Synonym 2`, count as that column.
+    return _COLUMNS.get(re.sub(r"[\W\d_]", "", cell.lower()), "") if not _CURIE.fullmatch(cell) else ""
+
+
+def _with_header(lines: list[str]) -> tuple[list[str], Iterator[Row]] | None:
+    """The header is the early row, under any separator, that names the most known columns, a label among them."""
+    best, best_score = None, (0, 0, 0)
+    for number, line in islice(((n, line) for n, line in enumerate(lines, 1) if line.strip(" \n,;\t")), _HEADER_ROWS):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+            columns = [_column(cell) for cell in cells]
+            score = (len(set(columns) - {""}), len(columns), -number)
+            if "label" in columns and score > best_score:
+                best, best_score = (number, separator, columns), score
+    if best is None:
+        return None
+    number, separator, columns = best
+    if len(columns) == 1:
+        if sum(bool(line.strip()) for line in lines[: number - 1]) > 2:
+            return None  # too far down for a title: a term that happens to be `name`
+        separator = "\t"  # in a single column, a comma is part of its term
+    while not columns[-1] and len(columns) > len(next(_rows(lines[number - 1 : number], separator))[1]):
+        columns.pop()
+    return columns, _rows(["\n"] * number + lines[number:], separator)
+
+
+def _without_header(lines: list[str]) -> tuple[list[str], Iterable[Row]]:
+    """A term a line, or an id and a term in either order."""
+    for separator in _SEPARATORS:
+        rows = list(_rows(lines, separator))
+        wide = [cells for _, cells in rows if len(cells) > 1]
+        if len(wide) * 2 <= len(rows) and not (wide and separator == "\t"):
+            continue
+        for pattern in (_CURIE, _CODE):
+            is_id = [all(len(cells) == 2 and pattern.fullmatch(cells[i]) for _, cells in rows) for i in (0, 1)]
+            if is_id[0] != is_id[1]:
+                return ["id", "label"] if is_id[0] else ["label", "id"], rows
+        raise ValueError(f"line {rows[0][0]}: cannot tell the columns apart; add a header such as 'id,label,synonyms'")
+    return ["label"], _rows(lines, "\t")
+
+
+def _concept(cells: list[tuple[str, str]], name: str, number: int) -> Concept:
+    def values(column: str) -> list[str]:
+        return [cell for key, cell in cells if key == column and cell]
+
+    def lists(column: str, separators: str = "|;\n") -> list[str]:
+        parts = (part.strip() for cell in values(column) for part in re.split(f"[{separators}]", cell))
+        return [part for part in parts if part]
+
+    def curie(code: str) -> str:
+        return code if _CURIE.fullmatch(code) else f"{name}:{'_'.join(code.split())}"
+
+    names, synonyms = values("label"), lists("synonyms")
+    if not names and not (values("id") and synonyms):
+        raise ValueError(f"line {number} has no label")
+    language = "".join(values("language")[:1]).lower()
+    language = _LANGUAGES.get(language) or re.split("[-_]", language)[0]
+    return Concept(
+        id=curie(values("id")[0]) if values("id") else f"{name}:{'_'.join(names[0].split())}",
+        labels=[Label(text, "name", language) for text in names] + [Label(text, "exact", language) for text in synonyms],
+        definition=" ".join(values("definition")),
+        edges=[Edge("is_a", curie(parent)) for parent in lists("parents", "|;,\n")],
+        xrefs=lists("xrefs", "|;,\n"),
+        types=lists("types"),
+    )

@@ -1,0 +1,84 @@
+"""What the command shows in a terminal."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from ontorim.corpora.inputs import Input
+from ontorim.corpora.record import Annotation, Document
+
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufeff]")
+_WIDEST_TEXT = 40
+
+
+def printable(text: str) -> str:
+    """Without the characters that a terminal would obey. Offsets stay as they are."""
+    return _CONTROL.sub(" ", text)
+
+
+def print_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = (), indent: str = "") -> None:
+    """One line a row however narrow the terminal, so that the output can be searched."""
+    rows = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (cell.rjust(widths[i]) if i in right else cell.ljust(widths[i]) for i, cell in enumerate(row))
+        print((indent + "  ".join(cells)).rstrip())
+
+
+def with_progress(documents: Iterable[Document], inputs: Sequence[Input]) -> Iterator[Document]:
+    """The bar fills by input files, since the documents in a file are not known until it is read."""
+    console, started = Console(stderr=True), time.perf_counter()
+    columns = BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
+    count = annotations = 0
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=len(inputs) if len(inputs) > 1 else None)
+        for _, group in groupby(documents, lambda document: document.origin):
+            for document in group:
+                count, annotations = count + 1, annotations + len(document.annotations)
+                bar.update(task, description=f"{count:,} documents")
+                yield document
+            bar.advance(task)
+    print(f"{count:,} document(s), {annotations:,} annotations, in {time.perf_counter() - started:.1f} s", file=sys.stderr)
+
+
+def show_documents(documents: Iterable[Document]) -> None:
+    console = Console(highlight=False, soft_wrap=True)
+    for number, document in enumerate(documents):
+        console.print(Text(("\n" if number else "") + f"== {printable(document.id)} ==", "bold"))
+        console.print(_marked_text(document))
+        print()
+        placed = [each for each in document.annotations if each.placed]
+        rows = [_row(document, each) for each in sorted(placed, key=lambda each: each.fragments[0][0])]
+        print_table(rows or [["no annotations"]], right=[0], indent="  ")
+
+
+def _marked_text(document: Document) -> Text:
+    """Entities stand in brackets with their labels."""
+    text, marked, position = printable(document.text), Text(), 0
+    for entity in (each for each in document.annotations if each.placed and each.metadata.get("kind") == "entity"):
+        start, end = entity.fragments[0]
+        if start >= position:
+            marked.append(text[position:start]).append(f"[{text[start:end]} ", "bold cyan")
+            marked.append(printable(entity.label).upper(), "cyan").append("]", "bold cyan")
+            position = end
+    return marked.append(text[position:].rstrip())
+
+
+def _row(document: Document, annotation: Annotation) -> list[str]:
+    concept = ""
+    if annotation.concepts:
+        best, others = annotation.concepts[0], len(annotation.concepts) - 1
+        concept = f"{best} {document.concept_names.get(best, '')}" + (f" (+{others})" if others else "")
+    text = " ".join(document.text_of(annotation).split())
+    return [
+        ";".join(f"{start}-{end}" for start, end in annotation.fragments),
+        text if len(text) <= _WIDEST_TEXT else text[: _WIDEST_TEXT - 3] + "...",
+        annotation.label,
+        concept,
+    ]

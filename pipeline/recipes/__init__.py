@@ -1,0 +1,1 @@
+"""Commands that rebuild the models and sources that ship with Ontorim."""
