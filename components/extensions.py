@@ -1,6 +1,6 @@
 """`doc._.abbreviations` and `span._.concepts`. Both are views of values that survive `DocBin` and `n_process`."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from spacy.tokens import Doc, Span
 
@@ -16,7 +16,7 @@ class Abbreviation(NamedTuple):
 
 def abbreviations(doc: Doc) -> list[Abbreviation]:
     def span(offsets: tuple[int, int]) -> Span:
-        return doc.char_span(*offsets, alignment_mode="expand")
+        return cast(Span, doc.char_span(*offsets, alignment_mode="expand"))
 
     return [
         Abbreviation(span(long_form), span(short_form), [span(mention) for mention in mentions])

@@ -103,12 +103,12 @@ def _place(text: str, offset: int, earliest: int, annotations: list[Annotation])
     def fitting(reading: tuple[int, Callable[[int], int]]) -> int:
         return sum(quotes(text, relative(each, reading[1]), each.quoted or "") for each in annotations)
 
-    encoded = text.encode(errors="surrogatepass")
+    encoded = text.encode()
     readings = [(offset, lambda position: position - offset)]
     if fitting(readings[0]) < len(annotations):
         readings += [(offset, from_bytes), (earliest + 1, lambda position: position - earliest - 1)]
     start, convert = max(readings, key=fitting)
-    start = max(start, earliest)
+    start = start if start >= earliest else earliest + 1
     for annotation in annotations:
         if quotes(text, fragments := relative(annotation, convert), annotation.quoted or ""):
             annotation.fragments = [(start + first, start + last) for first, last in fragments]

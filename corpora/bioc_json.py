@@ -1,4 +1,4 @@
-"""BioC JSON. Besides a collection, it reads PubTator's variants: a bare document, a list, and `{"PubTator3": [...]}`."""
+"""BioC JSON. It reads a collection, and PubTator's variants: a bare document, a list, and `{"PubTator3": [...]}`."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -25,6 +25,8 @@ def read_bioc_json(file: IO[bytes], name: str, encoding: str) -> Iterator[Docume
                 yield bioc.to_document(element, bioc.collection_header(item if is_collection else {}))
             except (KeyError, TypeError, AttributeError) as error:
                 raise ValueError(f"document {number} is not BioC: a missing or mistyped field ({error})") from error
+            except (ValueError, OverflowError) as error:
+                raise ValueError(f"document {number}: {error}") from error
 
 
 def write_bioc_json(documents: Iterable[Document], file: IO[bytes]) -> None:

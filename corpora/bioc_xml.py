@@ -45,7 +45,7 @@ def read_bioc_xml(file: IO[bytes], name: str, encoding: str) -> Iterator[Documen
             root.remove(node)
     except etree.XMLSyntaxError as error:
         raise ValueError(f"not well-formed XML: {error.msg}") from error
-    if (tag := parser.root.tag) != "collection":  # type: ignore[attr-defined]
+    if (tag := parser.root.tag) != "collection":
         raise ValueError(f"not BioC XML: its root is <{tag}>, not <collection>")
 
 
@@ -61,7 +61,7 @@ def write_bioc_xml(documents: Iterable[Document], file: IO[bytes]) -> None:
 
 
 def _to_element(node: etree._Element) -> Element:
-    element: Element = {**node.attrib, "infons": {}}
+    element: Element = {**dict(node.items()), "infons": {}}
     for child in node:
         if child.tag == "infon":
             element["infons"][child.get("key", "")] = child.text or ""
@@ -81,7 +81,10 @@ def _serialised(tag: str, element: Element) -> bytes:
 def _fill(node: etree._Element, element: Element) -> etree._Element:
     if sentences := element.get("sentences"):
         # The DTD gives a passage either sentences or annotations of its own.
-        sentences = [{**sentences[0], "annotations": sentences[0]["annotations"] + element["annotations"]}, *sentences[1:]]
+        sentences = [
+            {**sentences[0], "annotations": sentences[0]["annotations"] + element["annotations"]},
+            *sentences[1:],
+        ]
         element = {**element, "text": None, "annotations": [], "sentences": sentences}
     for part in _CONTENT[node.tag]:
         if part == "infon":

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from .brat_conf import write_conf
@@ -47,8 +47,10 @@ def read_brat(path: Path, name: str, encoding: str) -> Iterator[Document]:
     yield document
 
 
-def write_brat(documents: Iterable[Document], folder: Path, *, overwrite: bool = False) -> None:
-    """A file that is there already may hold someone's corrections: unless it is the same, replacing it must be asked."""
+def write_brat(
+    documents: Iterable[Document], folder: Path, *, overwrite: bool = False, inputs: Container[Path] = ()
+) -> None:
+    """A file that exists and differs may hold someone's corrections, so it is replaced only on request."""
     names, left_out = FileNames(), 0
     for document in documents:
         name = names.claim(document.id)
@@ -57,6 +59,8 @@ def write_brat(documents: Iterable[Document], folder: Path, *, overwrite: bool =
         files = {folder / f"{name}.txt": document.text.encode(), folder / f"{name}.ann": "".join(lines).encode()}
         changed = [path for path, content in files.items() if not path.exists() or path.read_bytes() != content]
         for path in changed:
+            if path.resolve() in inputs:
+                raise ValueError(f"{path} is an input; choose another output")
             if path.exists() and path.stat().st_size and not overwrite:
                 raise FileExistsError(f"{path} exists and differs; choose another folder, or pass --overwrite")
         folder.mkdir(parents=True, exist_ok=True)

@@ -31,7 +31,6 @@ def write_conf(folder: Path) -> None:
             "drawing": [f"{entity}\tbgColor:{colour}" for entity, colour in zip(entities, cycle(_COLOURS))],
         },
         "tools.conf": {
-            "options": ["Tokens\ttokenizer:whitespace", "Sentences\tsplitter:newline"],
             "normalization": [
                 f"{name}\t<URL>:https://bioregistry.io/{name}, <URLBASE>:https://bioregistry.io/{name}:%s"
                 for name in databases

@@ -42,7 +42,9 @@ class Input:
         return str(self.path or "standard input")
 
 
-def find_inputs(paths: Sequence[str | os.PathLike[str]], format: str | None = None, *, skip: Path | None = None) -> list[Input]:
+def find_inputs(
+    paths: Sequence[str | os.PathLike[str]], format: str | None = None, *, skip: Path | None = None
+) -> list[Input]:
     """`-` is standard input. A folder gives its files at any depth, in order, but for hidden ones and `skip`."""
     inputs = []
     for path in map(Path, paths):

@@ -16,7 +16,9 @@ def write_jsonl(documents: Iterable[Document], file: IO[bytes]) -> None:
             "id": document.id,
             "text": document.text,
             "metadata": document.metadata,
-            "passages": [{"start": part.start, "end": part.end, "metadata": part.metadata} for part in document.passages],
+            "passages": [
+                {"start": part.start, "end": part.end, "metadata": part.metadata} for part in document.passages
+            ],
             "sentences": document.sentences,
             "annotations": [_annotation(annotation, document) for annotation in document.annotations],
             "relations": [

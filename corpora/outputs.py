@@ -21,7 +21,9 @@ _NOT_WRITTEN = {".txt", ".ann", ".csv", ".tsv", ".html", ".pubtator", ".gz"}
 class Output:
     """A path with a format's extension is one file. Any other is a folder: brat, or a file for each input."""
 
-    def __init__(self, path: Path, format: str | None, inputs: Collection[Path] = (), *, overwrite: bool = False) -> None:
+    def __init__(
+        self, path: Path, format: str | None, inputs: Collection[Path] = (), *, overwrite: bool = False
+    ) -> None:
         suffix = "" if path.is_dir() else path.suffix.lower()
         by_extension = next((name for name, extension in _EXTENSIONS.items() if extension == suffix), None)
         self._path, self._is_file, self._overwrite = path, by_extension is not None, overwrite
@@ -37,7 +39,7 @@ class Output:
 
     def write(self, documents: Iterable[Document]) -> None:
         if self._format == "brat":
-            write_brat(documents, self._path, overwrite=self._overwrite)
+            write_brat(documents, self._path, overwrite=self._overwrite, inputs=self._inputs)
         elif self._is_file:
             self._write_file(documents, self._path)
         else:

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import IO
 
 from .identifiers import to_curies
@@ -22,7 +23,7 @@ def read_pubtator(file: IO[bytes], name: str, encoding: str) -> Iterator[Documen
             document_id, kind = passage[1].strip(), passage[2].lower()
             if document is None or kind == "t" or document_id != document.id:
                 if document:
-                    yield document
+                    yield _with_placed_mentions(document)
                 document = Document(document_id, "")
             _add_passage(document, _PASSAGE_TYPES[kind], passage[3])
         elif line.strip():
@@ -31,7 +32,27 @@ def read_pubtator(file: IO[bytes], name: str, encoding: str) -> Iterator[Documen
                 raise ValueError(f"line {number} is neither a title, an abstract, nor an annotation of the one above")
             _add_annotation(document, fields, number)
     if document:
-        yield document
+        yield _with_placed_mentions(document)
+
+
+def _with_placed_mentions(document: Document) -> Document:
+    """The offsets may or may not count white space at the end of the title."""
+
+    def fitting(candidate: Document) -> list[bool]:
+        # Some corpora have blanked the quotation marks in their text, but not in their mentions.
+        text = candidate.text.replace('"', " ")
+        return [quotes(text, each.fragments, (each.quoted or "").replace('"', " ")) for each in candidate.annotations]
+
+    placed = fitting(document)
+    if not all(placed):
+        trimmed = replace(document, text="", passages=[])
+        for passage in document.passages:
+            _add_passage(trimmed, passage.metadata["type"], document.text[passage.start : passage.end].rstrip())
+        if sum(fitting(trimmed)) > sum(placed):
+            document, placed = trimmed, fitting(trimmed)
+    for annotation, fits in zip(document.annotations, placed, strict=True):
+        annotation.placed = fits
+    return document
 
 
 def _add_passage(document: Document, kind: str, text: str) -> None:
@@ -52,15 +73,6 @@ def _add_annotation(document: Document, fields: list[str], number: int) -> None:
         raise ValueError(f"line {number}: a mention needs a start, an end, its text and its type")
     fragments, quoted, label = [(int(fields[1]), int(fields[2]))], fields[3], fields[4].strip()
     metadata = dict(zip(("type", "identifier", "parts"), [label, *fields[5:]], strict=False))
-    document.annotations.append(
-        Annotation(
-            label,
-            fragments,
-            to_curies(metadata.get("identifier", ""), label),
-            id=str(len(document.annotations) + 1),
-            metadata=metadata,
-            quoted=quoted,
-            # Some corpora have blanked the quotation marks in their text, but not in their mentions.
-            placed=quotes(document.text, fragments, quoted) or quotes(document.text, fragments, quoted.replace('"', "")),
-        )
-    )
+    concepts = to_curies(metadata.get("identifier", ""), label)
+    number_in_document = str(len(document.annotations) + 1)
+    document.annotations.append(Annotation(label, fragments, concepts, number_in_document, metadata, quoted))

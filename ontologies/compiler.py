@@ -1,4 +1,4 @@
-"""Turns concepts into a store's file: first into columns, which are what is bundled, then all that derives from them."""
+"""Turns concepts into a store's file: first the columns, which are what is bundled, then what derives from them."""
 
 import hashlib
 from collections.abc import Iterable

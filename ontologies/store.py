@@ -54,8 +54,11 @@ class Store:
         return None if row is None else self.concept_at(row)
 
     def name_of(self, concept_id: str) -> str:
-        """The preferred name of a concept that has labels."""
-        return self.label_texts[bisect_left(self.arrays["labels.concept"].data, self.row(concept_id))]  # type: ignore[call-overload]
+        """Quicker than `concept(...).name`."""
+        row, owners = self.row(concept_id), self.arrays["labels.concept"].data
+        if row is not None and (first := bisect_left(owners, row)) < len(owners) and owners[first] == row:
+            return self.label_texts[first]
+        return concept_id
 
     def concept_at(self, row: int) -> Concept:
         def entries(column: str) -> dict[int, str]:

@@ -68,7 +68,9 @@ def _add_to_record(document: Document, doc: Doc, stores: list[Store]) -> None:
             each.id = next(free_ids)
             document.annotations.append(each)
     text = document.text
-    ranges = ((sentence.start_char, sentence.end_char) for sentence in doc.sents) if doc.has_annotation("SENT_START") else ()
+    ranges = (
+        ((sentence.start_char, sentence.end_char) for sentence in doc.sents) if doc.has_annotation("SENT_START") else ()
+    )
     document.sentences = [
         (end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip()))
         for start, end in ranges

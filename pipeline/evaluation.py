@@ -13,7 +13,9 @@ from ontorim.corpora.scoring import LabelledScore
 from .annotation import process
 
 
-def read_gold(paths: Sequence[str | os.PathLike[str]], format: str | None = None, encoding: str = "utf-8") -> list[Document]:
+def read_gold(
+    paths: Sequence[str | os.PathLike[str]], format: str | None = None, encoding: str = "utf-8"
+) -> list[Document]:
     """Unless `format` says otherwise, a folder that has `.ann` files is a brat corpus."""
     inputs = [
         source
@@ -22,7 +24,9 @@ def read_gold(paths: Sequence[str | os.PathLike[str]], format: str | None = None
     ]
     documents = list(read_documents(inputs, encoding))
     if not any(document.annotations for document in documents):
-        raise ValueError(f"{', '.join(map(str, paths))} holds no gold annotation; give a PubTator file or a brat folder")
+        raise ValueError(
+            f"{', '.join(map(str, paths))} holds no gold annotation; give a PubTator file or a brat folder"
+        )
     return documents
 
 

@@ -72,13 +72,15 @@ def _long_form_start(short: str, before: str) -> int | None:
     initials = [_plain(word[0][0]) for word in content]
     if initials == letters:
         return _whole_compound(before, content[0].start())
-    start = _match_letters(letters, before)
-    if start is not None and len(before[start:].split()) <= min(len(letters) + 5, 2 * len(letters)):
-        if before[start:].split()[0].lower() not in _SKIPPABLE:
-            return _whole_compound(before, start)
     # Spanish keeps English acronyms, in English order: `antígeno prostático específico (PSA)`.
-    if len(letters) > 2 and sum(a in initials for a in letters) == len(letters) == len(initials):
+    english_initials = [_plain(re.sub("^es(?=[cpt])", "s", word[0].lower())[0]) for word in content]
+    if len(letters) > 2 and sorted(letters) in (sorted(initials), sorted(english_initials)):
         return content[0].start()
+    start = _match_letters(letters, before)
+    if start is not None:
+        spanned = before[start:].split()
+        if len(spanned) <= min(len(letters) + 5, 2 * len(letters)) and spanned[0].lower() not in _SKIPPABLE:
+            return _whole_compound(before, start)
     return None
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ logger = logging.getLogger("ontorim")
 
 @dataclass(frozen=True)
 class EncoderId:
-    """A hub name and commit, or a folder and a digest of its files. A model runs only on the encoder it was trained on."""
+    """A hub name and commit, or a folder and its digest. A model runs only on the encoder it was trained on."""
 
     name: str
     revision: str
@@ -99,26 +100,29 @@ class EncoderId:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
+    """The hub is asked only if its local cache lacks the encoder."""
+    from huggingface_hub import model_info, snapshot_download
 
-    def fetch(weights: str, *, offline: bool) -> Path | None:
-        patterns = [*_TOKENIZER_FILES, weights]
-        folder = Path(snapshot_download(name, revision=revision, allow_patterns=patterns, local_files_only=offline))
-        return folder if any(folder.glob(weights)) and (folder / "config.json").exists() else None
-
-    cause = "it has no weights"
-    for offline in (True, False):
+    def fetch(*, offline: bool) -> Path:
         for weights in ("model*.safetensors*", "pytorch_model*.bin*"):
-            try:
-                if folder := fetch(weights, offline=offline):
-                    return folder
-            except Exception as error:  # the hub's and its HTTP client's errors have no common base
-                cause = type(error).__name__
-                break
-    raise OSError(
-        f"could not get the encoder {name} from the Hugging Face hub ({cause}); check its name and the network. "
-        "Ontology matching alone needs no download (--no-model)"
-    )
+            patterns = [*_TOKENIZER_FILES, weights]
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=patterns, local_files_only=offline))
+            if any(folder.glob(weights)) and (folder / "config.json").exists():
+                return folder
+        raise FileNotFoundError("it has no weights")
+
+    with suppress(OSError, ValueError):
+        return fetch(offline=True)
+    try:
+        model_info(name, revision=revision, timeout=30)  # fails at once, where a download would retry for long
+        logger.info("Downloading %s (first run only)", name)
+        return fetch(offline=False)
+    except Exception as error:  # the hub's and its HTTP client's errors have no common base
+        cause = str(error).strip().partition("\n")[0][:120]
+        raise OSError(
+            f"could not get the encoder {name} from the Hugging Face hub ({cause}); check its name and the network. "
+            "Ontology matching alone needs no download (--no-model)"
+        ) from error
 
 
 def _folder_digest(folder: Path) -> str:

@@ -57,7 +57,9 @@ class TokenEncoder:
 
     def _split(self, token: str) -> list[int]:
         # The space marks the start of a word for byte-level and SentencePiece vocabularies.
-        return self._tokenizer.encode(" " + token[:100], add_special_tokens=False).ids[:_PIECES_PER_TOKEN] or self._unknown
+        return (
+            self._tokenizer.encode(" " + token[:100], add_special_tokens=False).ids[:_PIECES_PER_TOKEN] or self._unknown
+        )
 
     def _windows(self, text: Text) -> Iterator[Window]:
         window: Window = []
@@ -106,7 +108,9 @@ class TokenEncoder:
             batch = order[start : start + _WINDOWS_PER_BATCH]
             padded = torch.nn.utils.rnn.pad_sequence([ids[number] for number in batch], True, -1).to(self._device)
             vectors = self._network(padded.clamp(min=0), (padded >= 0).long()).cpu().numpy()
-            pooled.update({number: self._pool(windows[number], own) for number, own in zip(batch, vectors, strict=True)})
+            pooled.update(
+                {number: self._pool(windows[number], own) for number, own in zip(batch, vectors, strict=True)}
+            )
         return [pooled[number] for number in range(len(ids))]
 
     @cached_property

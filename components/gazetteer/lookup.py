@@ -51,17 +51,20 @@ class Lookup:
         written = " ".join(words)
         is_function_word = len(words) == 1 and folded[0] in self._function_words
         ranked = []
+        verdicts: dict[tuple[str, str, bool], bool | None] = {}  # many concepts may have the same label
         for row in rows:
-            if not (kind := self._usable_kinds[self._kinds[row]]):
-                continue
-            rank, language, cased = kind
-            label = self.store.label_texts[row]
-            if label == written and not is_function_word:
-                inflected: bool | None = False
-            else:
-                inflected = self._compare(label, words, folded, language, cased, is_function_word)
-            if inflected is not None:
-                ranked.append((inflected, rank, self._concepts[row], label))
+            if kind := self._usable_kinds[self._kinds[row]]:
+                rank, language, cased = kind
+                label = self.store.label_texts[row]
+                if label == written and not is_function_word:
+                    inflected: bool | None = False
+                elif (label, language, cased) in verdicts:
+                    inflected = verdicts[label, language, cased]
+                else:
+                    inflected = self._compare(label, words, folded, language, cased, is_function_word)
+                    verdicts[label, language, cased] = inflected
+                if inflected is not None:
+                    ranked.append((inflected, rank, self._concepts[row], label))
         if not ranked:
             return None
         ranked.sort()
@@ -69,10 +72,16 @@ class Lookup:
         return Hit(ids[0], " ".join(ids), is_possessive(ranked[0][3]))
 
     def _compare(
-        self, label: str, words: Sequence[str], folded: Sequence[str], language: str, cased: bool, is_function_word: bool
+        self,
+        label: str,
+        words: Sequence[str],
+        folded: Sequence[str],
+        language: str,
+        cased: bool,
+        is_function_word: bool,
     ) -> bool | None:
         """None if the words do not match the label; otherwise whether they differ from it in number."""
-        label_words = words_of(label)
+        label_words = [label] if label.isascii() and label.isalpha() else words_of(label)
         label_folded = list(map(fold, label_words))
         same = label_folded == list(folded)
         if self._rules.plain:

@@ -7,7 +7,7 @@ from itertools import compress
 from typing import Any
 
 from ontorim.ontologies.function_words import FUNCTION_WORDS
-from ontorim.ontologies.label_index import encode_word
+from ontorim.ontologies.label_index import HeadAutomaton, encode_word
 from ontorim.ontologies.normaliser import fold, is_possessive, split_words
 from ontorim.ontologies.store import Store
 
@@ -25,6 +25,7 @@ class Matcher:
     def __init__(self, stores: Sequence[Store], rules: Rules) -> None:
         self._stores, self._rules = stores, rules
         self._lookups = [Lookup(store, rules) for store in stores]
+        self._automaton = HeadAutomaton([lookup.index for lookup in self._lookups])
         self._function_words = FUNCTION_WORDS.get(rules.language, frozenset())
         self._analyse = lru_cache(_CACHED_WORDS)(self._analyse_word)
         self._resolve = lru_cache(_CACHED_WORDS)(self._resolve_phrase)
@@ -39,20 +40,20 @@ class Matcher:
         words, starts, ends = split_words(text)
         if not words:
             return [[] for _ in self._lookups]
-        folded, stems, codes, *one_word_hits = zip(*map(self._analyse, words), strict=True)
-        scan = _Scan(words, folded, stems, starts, ends, bounds)
+        folded, stems, codes, possessive, *one_word_hits = zip(*map(self._analyse, words), strict=True)
+        scan = _Scan(words, folded, stems, possessive, starts, ends, bounds)
         short_forms = [
             (scan.word_range(long_form), scan.word_range(short_form), [scan.word_range(use) for use in uses])
             for long_form, short_form, uses in abbreviations
         ]
-        code_string = "".join(codes)
+        reaches = self._automaton.reaches("".join(codes))
         matches = []
-        for lookup, hits in zip(self._lookups, one_word_hits, strict=True):
+        for lookup, hits, own_reaches in zip(self._lookups, one_word_hits, reaches, strict=True):
             defined = {}
             for long_form, short_form, uses in short_forms:
                 meaning = self._meaning(lookup, scan, long_form, short_form)
                 defined.update({first: (last, meaning) for first, last in uses if first < last})
-            matches.append(self._longest(lookup, scan, hits, lookup.index.reaches(code_string), defined))
+            matches.append(self._longest(lookup, scan, hits, own_reaches, defined))
         return matches
 
     def _longest(
@@ -71,10 +72,10 @@ class Matcher:
             last, hit = defined[first] if first in defined else (first + 1, one_word_hits[first])
             if first in reaches:
                 for end in range(min(first + reaches[first], scan.passage_end(first)), last, -1):
-                    if end_tokens[end - 1] and (longer := self._phrase(lookup, scan, first, end)):
-                        if not self._joins_a_list(scan, first, end):
-                            last, hit = end, longer
-                            break
+                    longer = self._phrase(lookup, scan, first, end) if end_tokens[end - 1] else None
+                    if longer and not self._joins_a_list(scan, first, end):
+                        last, hit = end, longer
+                        break
             if hit and (end_token := end_tokens[last - 1]):
                 if last in scan.before_possessive and not hit.possessive:
                     end_token = scan.before_possessive[last]
@@ -105,19 +106,21 @@ class Matcher:
         """MeSH's heading `Hypertension, Pulmonary` is not what `hypertension, pulmonary edema` says."""
         if self._rules.plain or last == len(scan.words) or "," not in scan.words[first:last]:
             return False
-        has_comma_and_space = any(scan.words[i] == "," and scan.ends[i] < scan.starts[i + 1] for i in range(first, last))
+        has_comma_and_space = any(
+            scan.words[i] == "," and scan.ends[i] < scan.starts[i + 1] for i in range(first, last)
+        )
         following = scan.folded[last]
         return has_comma_and_space and following.isalpha() and following not in self._function_words
 
     def _analyse_word(self, word: str) -> tuple[Any, ...]:
-        """The folded word, its stem, its code, and then its hit in each source."""
+        """The folded word, its stem, its code, whether it is a possessive, and then its hit in each source."""
         folded = fold(word)
         stem, code = encode_word(folded)
         hits = [
             lookup.resolve(rows, (word,), (folded,)) if (rows := lookup.index.labels(stem)) else None
             for lookup in self._lookups
         ]
-        return folded, stem, code, *hits
+        return folded, stem, code, is_possessive(word), *hits
 
     def _resolve_phrase(self, lookup: Lookup, stems: bytes, *words: str) -> Hit | None:
         return lookup.resolve(lookup.index.labels(stems) or (), words, [fold(word) for word in words])
@@ -131,6 +134,7 @@ class _Scan:
         words: list[str],
         folded: Sequence[str],
         stems: Sequence[bytes],
+        possessive: Sequence[bool],
         starts: list[int],
         ends: list[int],
         bounds: TokenBounds,
@@ -138,10 +142,9 @@ class _Scan:
         self.words, self.folded, self.stems, self.starts, self.ends = words, folded, stems, starts, ends
         self.first_tokens = list(map(bounds.starts.get, starts))
         self.end_tokens = list(map(bounds.ends.get, ends))
-        possessives = set(filter(is_possessive, words))
         self.before_possessive = {
             number + 1: bounds.ends[ends[number] - 2]
-            for number in compress(range(len(words)), map(possessives.__contains__, words))
+            for number in compress(range(len(words)), possessive)
             if ends[number] - 2 in bounds.ends
         }
         self._passage_ends = [*(bisect_left(starts, offset) for offset in bounds.passage_starts), len(words)]

@@ -7,8 +7,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from .kernels import kernel
-
 BEGIN, INSIDE, LAST, UNIT = 1, 2, 3, 4
 UNKNOWN = -1
 """A gold tag that allows any tag."""
@@ -61,39 +59,10 @@ class CRF(nn.Module):
         return (every_path - gold_paths).sum()
 
     def decode(self, scores: Tensor, lengths: Tensor) -> np.ndarray:
+        from .viterbi import viterbi  # Numba is not needed for training
+
         transitions = self._transitions().detach().masked_fill(~self.allowed, -1e30)
-        return _viterbi(scores.detach().float().cpu().numpy(), transitions.cpu().numpy(), lengths.numpy())
+        return viterbi(scores.detach().float().cpu().numpy(), transitions.cpu().numpy(), lengths.numpy())
 
     def _transitions(self) -> Tensor:
         return self.transitions.masked_fill(~self.allowed, _FORBIDDEN)
-
-
-@kernel
-def _viterbi(scores: np.ndarray, transitions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    count = scores.shape[1]
-    tags, came_from = np.zeros(len(scores), np.int64), np.zeros(scores.shape, np.int32)
-    best, previous = np.empty(count), np.empty(count)
-    start = 0
-    for length in lengths:
-        for tag in range(count):
-            best[tag] = 0 if tag == 0 else -1e30
-        for token in range(start, start + length):
-            best, previous = previous, best
-            for tag in range(count):
-                came_from[token, tag] = origin = _best_origin(previous, transitions, tag)
-                best[tag] = previous[origin] + transitions[origin, tag] + scores[token, tag]
-        tag = _best_origin(best, transitions, 0)
-        for token in range(start + length - 1, start - 1, -1):
-            tags[token] = tag
-            tag = came_from[token, tag]
-        start += length
-    return tags
-
-
-@kernel
-def _best_origin(totals: np.ndarray, transitions: np.ndarray, tag: int) -> int:
-    best = 0
-    for origin in range(1, len(totals)):
-        if totals[origin] + transitions[origin, tag] > totals[best] + transitions[best, tag]:
-            best = origin
-    return best

@@ -12,8 +12,7 @@ F32 = np.float32
 
 def kernel(function: _Function) -> _Function:
     """Compiles on first use, keeps the result on disk, and releases the interpreter lock."""
-    options = {"cache": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
-    return cast(_Function, numba.njit(**options)(function))
+    return cast(_Function, numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")(function))
 
 
 def inlined(function: _Function) -> _Function:
@@ -26,9 +25,7 @@ def tanh(x: np.float32) -> np.float32:
     x = min(max(x, F32(-7.5)), F32(7.5))
     s = x * x
     numerator = F32(654729075) + s * (F32(91891800) + s * (F32(2837835) + s * (F32(25740) + s * F32(55))))
-    denominator = F32(654729075) + s * (
-        F32(310134825) + s * (F32(18918900) + s * (F32(315315) + s * (F32(1485) + s)))
-    )
+    denominator = F32(654729075) + s * (F32(310134825) + s * (F32(18918900) + s * (F32(315315) + s * (F32(1485) + s))))
     return x * numerator / denominator
 
 

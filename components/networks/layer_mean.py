@@ -1,4 +1,4 @@
-"""A Hugging Face encoder whose output is the mean of its layers: the lower ones know spelling, the upper ones context."""
+"""A Hugging Face encoder that gives the mean of its layers: the lower ones know spelling, the upper ones context."""
 
 import torch
 from torch import Tensor, nn

@@ -93,12 +93,18 @@ class MiRIM(nn.Module):
         directions = torch.arange(2, device=rows.device)[:, None]
         step_rows = rows[tokens].transpose(1, 2)  # [2, M, N], in the order of the steps
         flat_rows = (step_rows + directions[..., None] * keys.shape[1]).flatten()
-        keys, gates = (part.flatten(0, 1).index_select(0, flat_rows).view(*step_rows.shape, -1) for part in (keys, gates))
+        keys, gates = (
+            part.flatten(0, 1).index_select(0, flat_rows).view(*step_rows.shape, -1) for part in (keys, gates)
+        )
 
-        hidden, cell = (state[:, :, None].expand(-1, -1, step_sizes[0], -1) for state in (self.initial_hidden, self.initial_cell))
+        hidden, cell = (
+            state[:, :, None].expand(-1, -1, step_sizes[0], -1) for state in (self.initial_hidden, self.initial_cell)
+        )
         from_hidden = torch.cat([self.input_query, self.lstm_recurrent], -1)
         steps = []
-        for key, gate, present in zip(*(part.split(step_sizes, 2) for part in (keys, gates, step_rows > 0)), strict=True):
+        for key, gate, present in zip(
+            *(part.split(step_sizes, 2) for part in (keys, gates, step_rows > 0)), strict=True
+        ):
             running = present.shape[2]
             hidden, cell, active, attention = self._step(
                 hidden[:, :, :running], cell[:, :, :running], key, gate, present, from_hidden

@@ -8,9 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .crf import CRF
+from .crf import CRF, UNKNOWN
 from .mirim import Inputs, MiRIM
-from .sparse_scan import sparse_scan
 
 TOKEN_FLAGS = 4
 
@@ -67,37 +66,63 @@ def join(batches: Sequence[Batch]) -> Batch:
 
 
 class TaggerNetwork(nn.Module):
-    def __init__(self, shape: TaggerShape, *, dropout: float = 0.0) -> None:
+    def __init__(self, shape: TaggerShape, *, dropout: float = 0.0, word_dropout: float = 0.0) -> None:
         super().__init__()
-        self.shape, self.dropout = shape, dropout
+        self.shape, self.dropout, self.word_dropout = shape, dropout, word_dropout
+        tags = 4 * shape.labels + 1
         self.spelling = nn.EmbeddingBag(shape.spelling_rows, shape.spelling_width, mode="sum")
         nn.init.normal_(self.spelling.weight, std=0.02)
-        self.text = nn.Linear(2 * shape.encoder_width + shape.spelling_width + TOKEN_FLAGS, shape.text_width)
+        self.word = nn.Linear(2 * shape.encoder_width + shape.spelling_width + TOKEN_FLAGS, shape.text_width)
+        self.neighbours = nn.Linear(3 * shape.text_width, shape.text_width)
         self.mirim = MiRIM(
             [shape.text_width, *shape.source_widths],
             top_k=shape.top_k,
             hidden_width=shape.hidden_width,
             literal_top_k=shape.literal_top_k,
         )
-        self.output = nn.Linear(2 * (1 + len(shape.source_widths)) * shape.hidden_width, 4 * shape.labels + 1)
+        self.from_states = nn.Linear(2 * (1 + len(shape.source_widths)) * shape.hidden_width, tags)
+        self.from_text = nn.Linear(shape.text_width, tags, bias=False)
         self.crf = CRF(shape.labels)
 
     def forward(self, batch: Batch, *, sparse: bool = False) -> Tensor:
         """Each token's score for each tag. `sparse` takes the CPU's inference path."""
-        encoded = [nn.functional.layer_norm(part, part.shape[1:]) for part in (batch.encoded, batch.elsewhere)]
-        spelling = self.spelling(batch.spelling % self.shape.spelling_rows)
-        text = self.text(torch.cat([self._drop(torch.cat([*encoded, spelling], 1)), batch.flags], 1))
+        text = self._read_text(batch)
         inputs = Inputs(
-            [self._drop(nn.functional.gelu(text), 0.5), *(self._drop(rows, 0.3) for rows in batch.matches)],
+            [text, *(self._drop(rows, 0.3) for rows in batch.matches)],
             nn.functional.pad(batch.matched, (1, 0), value=True),
             batch.lengths,
         )
-        trace = sparse_scan(self.mirim, inputs) if sparse else self.mirim(inputs)
-        return self.output(self._drop(trace.states.flatten(1)))
+        if sparse:
+            from .sparse_scan import sparse_scan  # Numba is not needed on a GPU host
+
+            trace = sparse_scan(self.mirim, inputs)
+        else:
+            trace = self.mirim(inputs)
+        active_states = trace.states * trace.active[..., None]
+        return self.from_states(self._drop(active_states.flatten(1))) + self.from_text(text)
+
+    def loss(self, batch: Batch, tags: Tensor) -> Tensor:
+        """The CRF alone learns to judge an entity by its first and last word, so each word is also judged by itself."""
+        scores = self(batch)
+        word_loss = nn.functional.cross_entropy(scores, tags, ignore_index=UNKNOWN, reduction="sum")
+        return self.crf.loss(scores, tags, batch.lengths) + word_loss / 2
+
+    def _read_text(self, batch: Batch) -> Tensor:
+        """The text module's input: each word, with the words on either side of it in its sentence."""
+        encoded = [nn.functional.layer_norm(part, part.shape[1:]) for part in (batch.encoded, batch.elsewhere)]
+        if self.training:
+            encoded = [part * (torch.rand_like(part[:, :1]) >= self.word_dropout) for part in encoded]
+        spelling = self.spelling(batch.spelling % self.shape.spelling_rows)
+        words = self.word(torch.cat([self._drop(torch.cat([*encoded, spelling], 1)), batch.flags], 1))
+        words = self._drop(nn.functional.gelu(words), 0.5)
+        has_next = words.new_ones(len(words), 1)
+        has_next[batch.lengths.cumsum(0) - 1] = 0
+        window = torch.cat([(words * has_next).roll(1, 0), words, words.roll(-1, 0) * has_next], 1)
+        return words + self._drop(nn.functional.gelu(self.neighbours(window)), 0.5)
 
     @torch.inference_mode()
     def predict(self, batch: Batch) -> np.ndarray:
-        device = self.output.weight.device
+        device = self.word.weight.device
         return self.crf.decode(self(batch.to(device), sparse=device.type == "cpu"), batch.lengths)
 
     def _drop(self, values: Tensor, share: float = 1.0) -> Tensor:

@@ -27,7 +27,7 @@ _PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]|[\x80-\x9f])*+\n|\r\r|\u2029")
 
 
 class Segmenter(Saveable):
-    """`model` is a Stanza tokenizer's file or the name of a Stanza package; by default, the language's shipped model."""
+    """`model` is a Stanza tokenizer's file or a Stanza package's name; by default, the language's shipped model."""
 
     def __init__(self, vocab: Vocab, language: str, model: str | None = None) -> None:
         self.vocab, self.language, self._model_name = vocab, language, model
@@ -96,7 +96,8 @@ class Segmenter(Saveable):
         opens_sentence[:1] = True
         words = [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
         doc = Doc(self.vocab, words=words, spaces=has_space.tolist())
-        return doc.from_array([SENT_START], np.where(opens_sentence, 1, -1).astype(np.uint64)) if words else doc
+        sentence_starts: Any = np.where(opens_sentence, 1, -1).astype(np.uint64)
+        return doc.from_array([SENT_START], sentence_starts) if words else doc
 
     def _save(self, folder: Path) -> dict[str, Any]:
         copy_file(self.model.path, folder / "tokenizer.pt")
@@ -124,6 +125,8 @@ def _from_package(language: str, package: str) -> StanzaModel:
         config = pipeline.processors["tokenize"].config
     except Exception as error:  # Stanza has an exception class for each way to fail, and so has its HTTP client
         cause = str(error).strip().partition("\n")[0]
-        raise ValueError(f"{package!r} is no file, and Stanza could not load a package of that name: {cause}") from error
+        raise ValueError(
+            f"{package!r} is no file, and Stanza could not load a package of that name: {cause}"
+        ) from error
     charlm = config.get("forward_charlm_path")
     return StanzaModel(Path(config["model_path"]), Path(charlm) if charlm else None)

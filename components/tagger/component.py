@@ -19,7 +19,7 @@ from ..networks.crf import Entity, to_entities
 from ..networks.tagger import Batch, join
 from ..networks.threads import claim_threads
 from ..saving import Saveable
-from .consistency import follow_abbreviations, repeat_mentions
+from .consistency import follow_abbreviations
 from .features import Reading, Stretch
 from .knowledge import MatchVectors
 from .model import TaggerModel
@@ -41,25 +41,26 @@ def choose_device(name: str) -> torch.device:
 
 
 class Tagger(Saveable):
-    """Runs the language's shipped model, unless a saved one is loaded into it or one is assigned to `model`."""
+    """Runs the language's shipped model, unless a saved one is loaded into it or one is assigned to `trained`."""
 
     def __init__(self, nlp: Language, *, device: str = "cpu", quantised: bool = True) -> None:
         self._nlp, self.device, self._quantised = nlp, choose_device(device), quantised
 
     @cached_property
-    def model(self) -> TaggerModel:
+    def trained(self) -> TaggerModel:
+        """Not called `model`: spaCy takes that for a Thinc model, and reads it while it builds a pipeline."""
         if not (folder := SHIPPED_MODELS / str(self._nlp.lang)).is_dir():
             raise ValueError(f"no tagger ships for language {self._nlp.lang!r}; train one with `ontorim train ner`")
-        return self.from_disk(folder).model
+        return self.from_disk(folder).trained
 
     @property
     def labels(self) -> tuple[str, ...]:
         """None until a model is loaded: spaCy asks for them before it restores a saved one."""
-        return tuple(self.model.labels) if "model" in vars(self) else ()
+        return tuple(self.trained.labels) if "trained" in vars(self) else ()
 
     @cached_property
     def encoder(self) -> TokenEncoder:
-        return TokenEncoder(self.model.encoder, self.device, quantised=self._quantised)
+        return TokenEncoder(self.trained.encoder, self.device, quantised=self._quantised)
 
     @cached_property
     def _sources(self) -> dict[str, MatchVectors]:
@@ -67,7 +68,7 @@ class Tagger(Saveable):
         gazetteers = [component for _, component in self._nlp.components if isinstance(component, Gazetteer)]
         in_pipeline = {name: store for gazetteer in gazetteers for name, store in gazetteer.stores.items()}
         sources = {}
-        for record in self.model.sources:
+        for record in self.trained.sources:
             store = in_pipeline[record.name] if record.name in in_pipeline else catalog.open_source(record.name)
             record.check(store)
             sources[record.name] = MatchVectors(store)
@@ -108,7 +109,7 @@ class Tagger(Saveable):
         """Each document's entities, as token ranges and label numbers."""
         claim_threads()
         readings = [self.read(doc) for doc in docs]
-        network = self.model.network.to(self.device)
+        network = self.trained.network.to(self.device)
         stretches = (stretch for reading in readings for stretch in reading.stretches())
         tags = [network.predict(join(self.prepare(batch))) for batch in self._batches(stretches, 1000)]
         ends = np.cumsum([len(reading.words) for reading in readings])
@@ -123,7 +124,7 @@ class Tagger(Saveable):
         earlier = doc.ents
         taken = {token for span in earlier for token in range(span.start, span.end)}
         spans = [
-            Span(doc, start, end, self.model.labels[label])
+            Span(doc, start, end, self.trained.labels[label])
             for start, end, label in entities
             if taken.isdisjoint(range(start, end))
         ]
@@ -142,13 +143,13 @@ class Tagger(Saveable):
             yield batch
 
     def _save(self, folder: Path) -> dict[str, Any]:
-        return self.model.save(folder)
+        return self.trained.save(folder)
 
     def _restore(self, folder: Path, settings: dict[str, Any]) -> None:
         for stale in ("encoder", "_sources", "_own_gazetteer"):
             vars(self).pop(stale, None)
-        self.model = TaggerModel.load(folder, settings)
+        self.trained = TaggerModel.load(folder, settings)
 
 
 def decode(reading: Reading, tags: np.ndarray) -> list[Entity]:
-    return follow_abbreviations(reading, repeat_mentions(reading, to_entities(tags)))
+    return follow_abbreviations(reading, to_entities(tags))

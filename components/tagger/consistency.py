@@ -1,6 +1,4 @@
-"""Makes a document's entities agree with its abbreviations and with each other."""
-
-from collections import Counter, defaultdict
+"""Makes a document's entities agree with its abbreviations."""
 
 import numpy as np
 
@@ -26,32 +24,6 @@ def follow_abbreviations(reading: Reading, entities: list[Entity]) -> list[Entit
             for mention in short_form.mentions:
                 by_range.pop(mention, None)
     return sorted((start, end, label) for (start, end), label in by_range.items())
-
-
-def repeat_mentions(reading: Reading, entities: list[Entity]) -> list[Entity]:
-    """Words that are an entity in at least half of their uses are that entity in the others too."""
-    words = [word if word.isupper() else word.lower() for word in reading.words]
-    labels: dict[tuple[str, ...], Counter[int]] = defaultdict(Counter)
-    lengths = defaultdict(set)
-    for start, end, label in entities:
-        labels[tuple(words[start:end])][label] += 1
-        lengths[words[start]].add(end - start)
-    covered = _covered(entities, len(words))
-    sentence_starts = set(reading.sentence_starts)
-    missed = defaultdict(list)
-    for start, word in enumerate(words):
-        for length in lengths.get(word, ()):
-            if not covered[start] and (phrase := tuple(words[start : start + length])) in labels:
-                if len(phrase) == length and sentence_starts.isdisjoint(range(start + 1, start + length)):
-                    missed[phrase].append(start)
-    added = []
-    for phrase in sorted(missed, key=len, reverse=True):
-        if labels[phrase].total() >= len(missed[phrase]):
-            for start in missed[phrase]:
-                if not covered[start : start + len(phrase)].any():
-                    covered[start : start + len(phrase)] = True
-                    added.append((start, start + len(phrase), labels[phrase].most_common(1)[0][0]))
-    return sorted(entities + added)
 
 
 def _covered(entities: list[Entity], length: int) -> np.ndarray:

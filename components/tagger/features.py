@@ -42,7 +42,9 @@ class Reading:
         has_sentences = not len(doc) or table[1:, 5].any()
         opens = table[:, 5] == 1 if has_sentences else np.array(Sentencizer().predict([doc])[0])
         cuts = sorted({0, len(self.words), *self.tokens.searchsorted(np.flatnonzero(opens)).tolist()})
-        self.sentence_starts = [start for first, end in pairwise(cuts) for start in range(first, end, _LONGEST_SENTENCE)]
+        self.sentence_starts = [
+            start for first, end in pairwise(cuts) for start in range(first, end, _LONGEST_SENTENCE)
+        ]
         self.short_forms = [
             ShortForm(self.word_range(long_form), [self.word_range(mention) for mention in mentions])
             for long_form, _, mentions in doc.user_data.get(ABBREVIATIONS, ())
@@ -94,8 +96,8 @@ class Reading:
 
     def _elsewhere(self, first: int, last: int, encoded: torch.Tensor) -> torch.Tensor:
         """The mean vector of each word's uses in this stretch; for a short form, that of its long form."""
-        _, kinds, counts = np.unique(self._lower[first:last], return_inverse=True, return_counts=True)
-        kinds = torch.from_numpy(kinds)
+        _, numbers, counts = np.unique(self._lower[first:last], return_inverse=True, return_counts=True)
+        kinds = torch.from_numpy(numbers)
         totals = encoded.new_zeros(len(counts), encoded.shape[1]).index_add_(0, kinds, encoded)
         elsewhere = (totals / torch.from_numpy(counts)[:, None])[kinds]
         long_forms = self._long_forms[first:last] - first

@@ -26,7 +26,9 @@ class VectorRecord:
     def of(cls, store: Store) -> "VectorRecord":
         current = np.flatnonzero(store.arrays["obsolete"] == 0)
         rows = current[np.linspace(0, len(current) - 1, _PROBES).astype(int)].tolist()
-        return cls(store.name, store.vector_method, {store.ids[row]: store.vectors[row].tobytes().hex() for row in rows})
+        return cls(
+            store.name, store.vector_method, {store.ids[row]: store.vectors[row].tobytes().hex() for row in rows}
+        )
 
     def check(self, store: Store) -> None:
         similarities = []

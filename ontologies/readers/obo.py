@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ..concept import Concept, Edge, Label, Provenance
 
 _TAG = re.compile(r"([\w-]+)\s*:\s*(.*)")
-_TRAILER = re.compile(r'\s\{[\w:/.#-]+=.*\}(\s+!.*)?$|\s!(\s.*)?$')
+_TRAILER = re.compile(r"\s\{[\w:/.#-]+=.*\}(\s+!.*)?$|\s!(\s.*)?$")
 # Real releases leave inner quotes unescaped, so the closing quote is known by what follows it.
 _QUOTED = re.compile(r'"((?:\\.|[^\\])*?)"\s*(?:(EXACT|NARROW|BROAD|RELATED)\b|\[|\{|!|$)', re.IGNORECASE)
 _UNDECODABLE = re.compile("[\udc80-\udcff]")

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -18,7 +19,9 @@ _COLUMN_NAMES = {
     "xrefs": "xref crossreference",
     "types": "type semantictype category tipo",
 }
-_COLUMNS = {name + end: column for column, names in _COLUMN_NAMES.items() for name in names.split() for end in ("", "s")}
+_COLUMNS = {
+    name + end: column for column, names in _COLUMN_NAMES.items() for name in names.split() for end in ("", "s")
+}
 _LANGUAGES = {"english": "en", "eng": "en", "inglés": "en", "spanish": "es", "spa": "es", "español": "es"}
 _SEPARATORS = "\t;,|"
 _HEADER_ROWS = 30  # how far down a header may stand, below titles and empty rows
@@ -49,7 +52,7 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row]:
         for row in reader:
             if reader.line_num > start and sum(line.count('"') for line in lines[start - 1 : reader.line_num]) % 2:
                 raise csv.Error("a quotation mark is never closed")
-            cells = [cell.strip() for cell in row]
+            cells = [cell.replace("\xa0", " ").strip() for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (len(cells) == 1 and cells[0].startswith("# ")):
@@ -60,8 +63,9 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row]:
 
 
 def _column(cell: str) -> str:
-    # Numbered columns, `Synonym 2`, count as that column.
-    return _COLUMNS.get(re.sub(r"[\W\d_]", "", cell.lower()), "") if not _CURIE.fullmatch(cell) else ""
+    column = _COLUMNS.get(re.sub(r"[\W\d_]", "", cell.lower()), "")
+    # Only lists come in numbered columns, `Synonym 2`; `Term 2` is a value.
+    return column if column in ("synonyms", "parents", "xrefs") or not re.search(r"\d", cell) else ""
 
 
 def _with_header(lines: list[str]) -> tuple[list[str], Iterator[Row]] | None:
@@ -72,7 +76,8 @@ def _with_header(lines: list[str]) -> tuple[list[str], Iterator[Row]] | None:
             cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
             columns = [_column(cell) for cell in cells]
             score = (len(set(columns) - {""}), len(columns), -number)
-            if "label" in columns and score > best_score:
+            is_data = score[0] == 1 and any(_CURIE.fullmatch(cell.strip()) for cell in cells)
+            if "label" in columns and score > best_score and not is_data:
                 best, best_score = (number, separator, columns), score
     if best is None:
         return None
@@ -115,11 +120,14 @@ def _concept(cells: list[tuple[str, str]], name: str, number: int) -> Concept:
     names, synonyms = values("label"), lists("synonyms")
     if not names and not (values("id") and synonyms):
         raise ValueError(f"line {number} has no label")
-    language = "".join(values("language")[:1]).lower()
+    language = unicodedata.normalize("NFKC", "".join(values("language")[:1])).lower().rstrip(".")
     language = _LANGUAGES.get(language) or re.split("[-_]", language)[0]
+    if not re.fullmatch("([a-z]{2,3})?", language):
+        raise ValueError(f"line {number}: {language!r} is not a language code such as en or es")
     return Concept(
         id=curie(values("id")[0]) if values("id") else f"{name}:{'_'.join(names[0].split())}",
-        labels=[Label(text, "name", language) for text in names] + [Label(text, "exact", language) for text in synonyms],
+        labels=[Label(text, "name", language) for text in names]
+        + [Label(text, "exact", language) for text in synonyms],
         definition=" ".join(values("definition")),
         edges=[Edge("is_a", curie(parent)) for parent in lists("parents", "|;,\n")],
         xrefs=lists("xrefs", "|;,\n"),

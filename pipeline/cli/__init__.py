@@ -1,6 +1,7 @@
 """The `ontorim` command. A subcommand imports what it needs when it runs, so `--help` is immediate."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -24,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_command(commands)
     options = parser.parse_args(arguments)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks Greek letters can still show the rest
     logger, handler = logging.getLogger("ontorim"), _StandardError()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

@@ -26,7 +26,9 @@ def add_command(commands: Commands) -> None:
     parser.add_argument("--general", action="store_true", help="also give everyday-language matches (WordNet)")
     parser.add_argument("--segmenter", metavar="FILE|PACKAGE", help="another Stanza tokenizer")
     parser.add_argument("--overwrite", action="store_true", help="replace brat files that exist and differ")
-    parser.add_argument("--workers", type=positive, default=1, metavar="N", help="processes (default: one, with threads)")
+    parser.add_argument(
+        "--workers", type=positive, default=1, metavar="N", help="processes (default: one, with threads)"
+    )
     add_device_option(parser)
     parser.set_defaults(run=run)
 

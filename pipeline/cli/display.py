@@ -36,7 +36,9 @@ def with_progress(documents: Iterable[Document], inputs: Sequence[Input]) -> Ite
     console, started = Console(stderr=True), time.perf_counter()
     columns = BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
     count = annotations = 0
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal) as bar:
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
         task = bar.add_task("", total=len(inputs) if len(inputs) > 1 else None)
         for _, group in groupby(documents, lambda document: document.origin):
             for document in group:
@@ -44,7 +46,9 @@ def with_progress(documents: Iterable[Document], inputs: Sequence[Input]) -> Ite
                 bar.update(task, description=f"{count:,} documents")
                 yield document
             bar.advance(task)
-    print(f"{count:,} document(s), {annotations:,} annotations, in {time.perf_counter() - started:.1f} s", file=sys.stderr)
+    print(
+        f"{count:,} document(s), {annotations:,} annotations, in {time.perf_counter() - started:.1f} s", file=sys.stderr
+    )
 
 
 def show_documents(documents: Iterable[Document]) -> None:

@@ -36,7 +36,10 @@ def add(options: argparse.Namespace) -> None:
         is_bundled = source.lower() in catalog.BUNDLED and not options.name
         store = catalog.open_source(source) if is_bundled else catalog.add_source(source, options.name)
         LabelIndex(store)
-        print(f"{store.name}: {len(store):,} concepts, {len(store.label_texts):,} labels; use it as --ontology {store.name}")
+        print(
+            f"{store.name}: {len(store):,} concepts, {len(store.label_texts):,} labels;"
+            f" use it as --ontology {store.name}"
+        )
 
 
 def list_sources(options: argparse.Namespace) -> None:
@@ -64,9 +67,15 @@ def show(options: argparse.Namespace) -> None:
     for number, (store, concept) in enumerate(found):
         rows = [["id", concept.id + (" (obsolete)" if concept.obsolete else "")], ["source", store.name]]
         for label in concept.labels:
-            notes = [label.scope if label.scope != "name" else "", label.language, label.origin and f"from {label.origin}"]
+            notes = [
+                label.scope if label.scope != "name" else "",
+                label.language,
+                label.origin and f"from {label.origin}",
+            ]
             remark = ", ".join(filter(None, notes))
-            rows.append(["name" if label.scope == "name" else "synonym", label.text + (f" ({remark})" if remark else "")])
+            rows.append(
+                ["name" if label.scope == "name" else "synonym", label.text + (f" ({remark})" if remark else "")]
+            )
         rows += [["definition", concept.definition]] if concept.definition else []
         rows += [["type", name] for name in concept.types]
         for relation, target in concept.edges:

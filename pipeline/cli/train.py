@@ -21,8 +21,12 @@ def add_command(commands: Commands) -> None:
         "--ontology", action="append", metavar="NAME|FILE", help="a source to listen to (default: all bundled ones)"
     )
     parser.add_argument("-k", "--top-k", type=positive, default=defaults.top_k, help="active modules (%(default)s)")
-    parser.add_argument("--literal-top-k", action="store_true", help="rank modules by attention alone, as the paper does")
-    parser.add_argument("--hidden-width", type=positive, default=defaults.hidden_width, help="of a module (%(default)s)")
+    parser.add_argument(
+        "--literal-top-k", action="store_true", help="rank modules by attention alone, as the paper does"
+    )
+    parser.add_argument(
+        "--hidden-width", type=positive, default=defaults.hidden_width, help="of a module (%(default)s)"
+    )
     parser.add_argument("--epochs", type=positive, default=defaults.epochs, help="(%(default)s)")
     parser.add_argument("--seed", type=int, default=defaults.seed)
     parser.add_argument("--overwrite", action="store_true", help="write into DIR although it is not empty")

@@ -22,7 +22,9 @@ class Example:
     unrepresented: int  # gold mentions that BILOU tags over these tokens and sentences cannot hold
 
     def sentences(self) -> Iterator[tuple[Batch, torch.Tensor]]:
-        tags = iter(torch.from_numpy(self.tags).split(np.diff([*self.reading.sentence_starts, len(self.tags)]).tolist()))
+        tags = iter(
+            torch.from_numpy(self.tags).split(np.diff([*self.reading.sentence_starts, len(self.tags)]).tolist())
+        )
         for batch in self.batches:
             bounds = [0, *batch.lengths.cumsum(0).tolist()]
             match_bounds = torch.nn.functional.pad(batch.matched.cumsum(0), (0, 0, 1, 0))[bounds].tolist()

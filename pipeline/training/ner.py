@@ -19,6 +19,7 @@ from ontorim.components.tagger.knowledge import MatchVectors, VectorRecord
 from ontorim.components.tagger.model import TaggerModel
 from ontorim.corpora.record import Document
 from ontorim.corpora.scoring import LabelledScore
+from ontorim.ontologies.store import Store
 
 from ..annotation import process
 from ..evaluation import gold_entities
@@ -26,7 +27,7 @@ from ..loading import GAZETTEER, TAGGER, matching_pipeline
 from .examples import Example, gold_tags
 from .settings import DEFAULT_ENCODERS, NerSettings
 
-_FEWEST_STEPS = 300  # a small corpus gets smaller batches, and then more passes in each epoch
+_FEWEST_STEPS = 300  # a small corpus is passed over several times in each epoch
 
 logger = logging.getLogger("ontorim")
 Sentence = tuple[Batch, torch.Tensor]
@@ -44,11 +45,11 @@ def train_ner(train: Sequence[Document], dev: Sequence[Document], settings: NerS
     if unrepresented := sum(example.unrepresented for example in train_examples):
         logger.info("%d training mentions are nested, discontinuous or off token boundaries", unrepresented)
 
-    network = tagger.model.network.to(tagger.device)
+    network = tagger.trained.network.to(tagger.device)
     sentences = [sentence for example in train_examples for sentence in example.sentences()]
     dev_score = _fit(network, sentences, settings, (lambda net: _score(net, dev_examples, labels)) if dev else None)
     network.half().float().eval()  # as it will be stored
-    nlp.meta["training"] = {**asdict(settings), "documents": len(train), "sources": len(tagger.model.sources)}
+    nlp.meta["training"] = {**asdict(settings), "documents": len(train), "sources": list(_stores(nlp))}
     if dev_score:
         nlp.meta["performance"] = dev_score.as_dict()
     return nlp
@@ -56,7 +57,7 @@ def train_ner(train: Sequence[Document], dev: Sequence[Document], settings: NerS
 
 def _untrained_pipeline(labels: list[str], settings: NerSettings) -> tuple[Language, Tagger]:
     nlp = matching_pipeline(settings.language, settings.sources)
-    stores = cast(Gazetteer, nlp.get_pipe(GAZETTEER)).stores.values()
+    stores = _stores(nlp).values()
     encoder = EncoderId.of(settings.encoder or DEFAULT_ENCODERS[settings.language])
     shape = TaggerShape(
         len(labels),
@@ -68,9 +69,13 @@ def _untrained_pipeline(labels: list[str], settings: NerSettings) -> tuple[Langu
     )
     tagger = cast(Tagger, nlp.add_pipe(TAGGER))
     tagger.device = choose_device(settings.device)  # not in the config: the saved pipeline must open without a GPU
-    network = TaggerNetwork(shape, dropout=settings.dropout)
-    tagger.model = TaggerModel(labels, encoder, [VectorRecord.of(store) for store in stores], network)
+    network = TaggerNetwork(shape, dropout=settings.dropout, word_dropout=settings.word_dropout)
+    tagger.trained = TaggerModel(labels, encoder, [VectorRecord.of(store) for store in stores], network)
     return nlp, tagger
+
+
+def _stores(nlp: Language) -> dict[str, Store]:
+    return cast(Gazetteer, nlp.get_pipe(GAZETTEER)).stores
 
 
 def _examples(nlp: Language, tagger: Tagger, documents: Sequence[Document]) -> list[Example]:
@@ -79,7 +84,7 @@ def _examples(nlp: Language, tagger: Tagger, documents: Sequence[Document]) -> l
         for document, doc in process(nlp, documents):
             reading = tagger.read(doc)
             batches = [batch for stretch in reading.stretches() for batch in tagger.prepare([stretch])]
-            examples.append(Example(document, reading, batches, *gold_tags(document, reading, tagger.model.labels)))
+            examples.append(Example(document, reading, batches, *gold_tags(document, reading, tagger.trained.labels)))
     return examples
 
 
@@ -90,24 +95,28 @@ def _fit(
     score: Callable[[TaggerNetwork], LabelledScore] | None,
 ) -> LabelledScore | None:
     """Leaves in `network` a running average of its weights, which generalises better than the weights themselves."""
-    generator, device = random.Random(settings.seed), network.output.weight.device
+    generator, device = random.Random(settings.seed), network.word.weight.device
     steps_per_pass = -(-len(sentences) // settings.batch_sentences)
     passes = -(-_FEWEST_STEPS // (steps_per_pass * settings.epochs))
     steps = steps_per_pass * passes * settings.epochs
     optimiser = torch.optim.AdamW(
         network.parameters(), settings.learning_rate, (0.9, 0.99), weight_decay=settings.weight_decay, fused=True
     )
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(20 * (step + 1), 1.05 * (steps - step), steps) / steps)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min(20 * (step + 1), 1.05 * (steps - step), steps) / steps
+    )
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 10 / steps))
     averaged = cast(TaggerNetwork, average.module).eval()
     best, best_weights = None, averaged.state_dict()
     for epoch in range(1, settings.epochs + 1):
         network.train()
         total_loss = 0.0
-        for group in (group for _ in range(passes) for group in _groups(sentences, settings.batch_sentences, generator)):
+        for group in (
+            group for _ in range(passes) for group in _groups(sentences, settings.batch_sentences, generator)
+        ):
             batch = _with_noise(join([sentence for sentence, _ in group]), settings).to(device)
             tags = torch.cat([tags for _, tags in group]).to(device)
-            loss = network.crf.loss(network(batch), tags, batch.lengths)
+            loss = network.loss(batch, tags)
             (loss / settings.batch_sentences).backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
             optimiser.step()

@@ -17,12 +17,13 @@ class NerSettings:
     top_k: int = 3
     literal_top_k: bool = False
     hidden_width: int = 64
-    epochs: int = 12
+    epochs: int = 10
     batch_sentences: int = 32
     learning_rate: float = 3e-3
-    weight_decay: float = 0.05
-    dropout: float = 0.35
+    weight_decay: float = 0.4
+    dropout: float = 0.45
+    word_dropout: float = 0.15
     match_dropout: float = 0.1
-    spelling_dropout: float = 0.3
+    spelling_dropout: float = 0.6
     seed: int = 0
     device: str = "cpu"

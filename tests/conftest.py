@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import ontorim
+from ontorim.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """A fresh data folder, so that the first run is what is tested."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ONTORIM_HOME", str(folder := tmp_path_factory.mktemp("home")))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("ONTORIM_DATA"):
+        pytest.skip("ONTORIM_DATA does not name the folder of real corpora and ontologies")
+    return Path(os.environ["ONTORIM_DATA"])
+
+
+@pytest.fixture(scope="session")
+def unpacked(data, tmp_path_factory):
+    root = tmp_path_factory.mktemp("data")
+
+    def unpack(archive):
+        if not (folder := root / Path(archive).name).exists():
+            with tarfile.open(data / f"{archive}.tar.xz") as file:
+                file.extractall(root, filter="data")
+        return folder
+
+    return unpack
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return Path(__file__).parent.parent / "examples"
+
+
+@pytest.fixture(scope="session")
+def en():
+    return ontorim.load("en")
+
+
+@pytest.fixture(scope="session")
+def es():
+    return ontorim.load("es")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command in this process; gives its exit status, output and errors."""
+
+    def run(*arguments):
+        status = main(list(map(str, arguments)))
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs a new interpreter outside the checkout."""
+
+    def run(*arguments, stdin="", **environment):
+        return subprocess.run(
+            [sys.executable, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            cwd=tmp_path,
+            env={**os.environ, **environment},
+            timeout=240,
+        )
+
+    return run

@@ -1,0 +1,73 @@
+import pytest
+
+from ontorim.corpora.brat import write_brat
+from ontorim.corpora.inputs import find_inputs, read_documents
+from ontorim.corpora.record import Annotation, Document, Relation
+
+
+def read(folder):
+    return list(read_documents(find_inputs([folder], "brat")))
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r", "\u2028", "\x85", "\x0c"])
+def test_a_span_over_a_line_break_becomes_fragments(tmp_path, line_break):
+    annotations = [Annotation("my label", [(0, 13)], ["MESH:D008175", "X:1"], "a"), Annotation("B", [(7, 13)], id="b")]
+    document = Document("d", f"lung{line_break}  cancer", annotations=annotations)
+    document.concept_names["MESH:D008175"] = "Lung\tNeoplasms"
+    document.relations = [Relation("has part", [("whole", "a"), ("part", "b")])]
+    write_brat([document], tmp_path)
+    assert (tmp_path / "d.ann").read_text(encoding="utf-8").splitlines() == [
+        "T1\tmy_label 0 4;7 13\tlung cancer",
+        "N1\tReference T1 MESH:D008175\tLung Neoplasms",
+        "N2\tReference T1 X:1\tlung cancer",
+        "T2\tB 7 13\tcancer",
+        "R1\thas_part Arg1:T1 Arg2:T2\t",
+    ]
+    (again,) = read(tmp_path)
+    assert (again.text, again.annotations[0].concepts, len(again.relations)) == (
+        document.text,
+        ["MESH:D008175", "X:1"],
+        1,
+    )
+    assert all(each.placed for each in again.annotations)
+
+
+def test_the_configuration_declares_what_all_runs_have_used(tmp_path):
+    write_brat([Document("a", "flu", annotations=[Annotation("Disease", [(0, 3)], ["MESH:D1"])])], tmp_path)
+    write_brat([Document("b", "tea", annotations=[Annotation("Chemical", [(0, 3)])])], tmp_path)
+    configuration = (tmp_path / "annotation.conf").read_text()
+    for part in ("[entities]\nChemical\nDisease\n", "[relations]\n<OVERLAP>", "[events]", "[attributes]"):
+        assert part in configuration
+    assert "[normalization]\nMESH\t<URL>:" in (tmp_path / "tools.conf").read_text()
+
+
+def test_ids_become_safe_and_distinct_file_names(tmp_path):
+    ids = ["../../x", "a/b", "A_B", "a_b", "", "NUL", "é" * 300]
+    write_brat([Document(name, str(number)) for number, name in enumerate(ids)], tmp_path / "out")
+    assert sorted(document.text for document in read(tmp_path / "out")) == list("0123456")
+    assert len({path.name.lower() for path in (tmp_path / "out").glob("*.txt")}) == len(ids)
+
+
+def test_corrections_are_never_overwritten_unasked(tmp_path, write):
+    document = Document("d", "flu", annotations=[Annotation("Disease", [(0, 3)])])
+    write_brat([document], tmp_path)
+    write_brat([document], tmp_path)
+    corrected, configuration = write("d.ann", "T1\tVirus 0 3\tflu\n"), write("annotation.conf", "[entities]\nVirus\n")
+    with pytest.raises(FileExistsError, match="--overwrite"):
+        write_brat([document], tmp_path)
+    assert "Virus" in corrected.read_text()
+    write_brat([document], tmp_path, overwrite=True)
+    assert "Disease" in corrected.read_text()
+    assert configuration.read_text() == "[entities]\nVirus\n"
+
+
+def test_a_malformed_line_is_named(write):
+    write("d.txt", "flu")
+    with pytest.raises(ValueError, match=r"d\.ann: line 2"):
+        read(write("d.ann", "T1\tDisease 0 3\tflu\r\nT2 Disease 0 3 flu\r\n"))
+
+
+def test_a_real_corpus_has_its_published_counts(unpacked):
+    documents = read(unpacked("corpora/pharmaconer") / "train")
+    annotations = [each for document in documents for each in document.annotations]
+    assert (len(documents), len(annotations), sum(not each.placed for each in annotations)) == (500, 3822, 5)
