@@ -11,7 +11,7 @@ import numpy as np
 from . import vectors
 from .arrays import Arrays, join_strings, pack, split_strings, string_starts
 from .concept import PARENT_RELATIONS, SCOPES, Concept, Provenance
-from .store import FORMAT_VERSION, LIST_COLUMNS, STRING_COLUMNS
+from .store import FORMAT_VERSION, LIST_COLUMNS, STRING_COLUMNS, id_key
 
 
 def to_columns(concepts: Iterable[Concept], provenance: Provenance) -> tuple[Arrays, dict[str, Any]]:
@@ -45,8 +45,9 @@ def write_store(columns: Arrays, header: dict[str, Any], path: Path) -> None:
         counts = arrays.pop(f"{name}.count")
         arrays[f"{name}.concept"] = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
     ids = split_strings(columns["ids"])
-    keys = [key.upper() for key in ids + split_strings(columns["former_ids"])]
-    arrays["id_order"] = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int32)
+    keys = np.array(list(map(id_key, ids + split_strings(columns["former_ids"]))), np.uint32)
+    arrays["id_order"] = keys.argsort(kind="stable").astype(np.int32)
+    arrays["id_keys"] = keys[arrays["id_order"]]
     arrays["vectors"] = _vectors(ids, arrays, header["relations"])
     digest = hashlib.sha256(pack(columns, header)).hexdigest()[:20]
     path.write_bytes(pack(arrays, {**header, "format": FORMAT_VERSION, "digest": digest, "vectors": vectors.METHOD}))

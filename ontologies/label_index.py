@@ -6,7 +6,7 @@ Leaving one-word labels and long tails out of the automaton is what makes it qui
 """
 
 import logging
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -52,7 +52,7 @@ class LabelIndex:
         first = bisect_left(keys, key, self._buckets[key >> 16], bucket_end)
         if first == bucket_end or keys[first] != key:
             return None
-        return self._labels[first : bisect_left(keys, key + 1, first, bucket_end)]
+        return self._labels[first : bisect_right(keys, key, first, bucket_end)]
 
 
 class HeadAutomaton:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 from .arrays import Strings, map_file
 from .concept import Concept, Edge, Label, Provenance
@@ -11,6 +12,10 @@ from .concept import Concept, Edge, Label, Provenance
 FORMAT_VERSION = 1
 LIST_COLUMNS = ("labels", "edges", "xrefs", "types", "former_ids")
 STRING_COLUMNS = ("ids", "definitions", *LIST_COLUMNS)
+
+
+def id_key(concept_id: str) -> int:
+    return crc32(concept_id.upper().encode())
 
 
 class Store:
@@ -41,11 +46,9 @@ class Store:
 
     def row(self, concept_id: str) -> int | None:
         """The row of a current or former id. Letter case matters only between ids that differ in nothing else."""
-        order, wanted = self.arrays["id_order"].data, concept_id.upper()
-        first = last = bisect_left(order, wanted, key=lambda entry: self._id_entry(entry)[0].upper())
-        while last < len(order) and self._id_entry(order[last])[0].upper() == wanted:
-            last += 1
-        found = [self._id_entry(entry) for entry in order[first:last]]
+        keys, key = self.arrays["id_keys"].data, id_key(concept_id)
+        entries = self.arrays["id_order"].data[bisect_left(keys, key) : bisect_left(keys, key + 1)]
+        found = [entry for entry in map(self._id_entry, entries) if entry[0].upper() == concept_id.upper()]
         obsolete = self.arrays["obsolete"]
         return min(found, key=lambda entry: (obsolete[entry[1]], entry[0] != concept_id))[1] if found else None
 

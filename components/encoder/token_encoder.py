@@ -125,7 +125,10 @@ class TokenEncoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # windows run side by side instead
         options.log_severity_level = 3
-        return onnxruntime.InferenceSession(self.id.quantised(), options, providers=["CPUExecutionProvider"])
+        # On the CPU the fused SkipLayerNormalization is several times slower than its parts.
+        return onnxruntime.InferenceSession(
+            self.id.quantised(), options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
 
 
 def _reopen(encoder: EncoderId, device: torch.device, quantised: bool) -> TokenEncoder:

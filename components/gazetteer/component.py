@@ -52,7 +52,7 @@ class Gazetteer(Saveable):
         groups = {}
         for (name, store), found in zip(self.stores.items(), matches, strict=True):
             label = doc.vocab.strings.add(name)
-            spans = [Span(doc, start, end, label, None, None, hit[0], hit[1]) for start, end, hit in found]
+            spans = [Span(doc, start, end, label, kb_id=best, span_id=ids) for start, end, (best, ids, _) in found]
             groups[name] = SpanGroup(doc, name=name, attrs={"store": store.digest}, spans=spans)
         return groups
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from ontorim.ontologies.concept import SCOPES
 from ontorim.ontologies.function_words import FUNCTION_WORDS
@@ -26,10 +25,11 @@ class Rules:
             raise ValueError(f"unknown label scope {min(unknown)!r}; choose from {', '.join(SCOPES)}")
 
 
-class Hit(NamedTuple):
-    best: str
-    candidates: str  # ids, best first, with spaces between
-    possessive: bool  # whether the label ends in 's
+Hit = tuple[str, str, bool]
+"""The best id; all ids, best first, with spaces between; and whether the label ends in 's.
+
+A plain tuple, since very many are cached and the garbage collector passes over those.
+"""
 
 
 class Lookup:
@@ -69,7 +69,7 @@ class Lookup:
             return None
         ranked.sort()
         ids = [self.store.ids[concept] for concept in dict.fromkeys([entry[2] for entry in ranked])]
-        return Hit(ids[0], " ".join(ids), is_possessive(ranked[0][3]))
+        return ids[0], " ".join(ids), is_possessive(ranked[0][3])
 
     def _compare(
         self,

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 from ontorim.ontologies.function_words import FUNCTION_WORDS
@@ -40,7 +40,10 @@ class Matcher:
         words, starts, ends = split_words(text)
         if not words:
             return [[] for _ in self._lookups]
-        folded, stems, codes, possessive, *one_word_hits = zip(*map(self._analyse, words), strict=True)
+        # Slices of one flat list: `zip(*rows)` makes an iterator a word, which sets off the garbage collector.
+        fields = list(chain.from_iterable(map(self._analyse, words)))
+        width = len(fields) // len(words)
+        folded, stems, codes, possessive, *one_word_hits = (fields[column::width] for column in range(width))
         scan = _Scan(words, folded, stems, possessive, starts, ends, bounds)
         short_forms = [
             (scan.word_range(long_form), scan.word_range(short_form), [scan.word_range(use) for use in uses])
@@ -77,7 +80,7 @@ class Matcher:
                         last, hit = end, longer
                         break
             if hit and (end_token := end_tokens[last - 1]):
-                if last in scan.before_possessive and not hit.possessive:
+                if last in scan.before_possessive and not hit[2]:
                     end_token = scan.before_possessive[last]
                 matches.append((first_token, end_token, hit))
                 free = last
@@ -99,8 +102,8 @@ class Matcher:
         symbol = scan.folded[slice(*short_form)]
         if len(symbol[0]) > 2 and any(map(str.isdigit, symbol)):
             return hit
-        ids = [i for i in hit.candidates.split() if lookup.paraphrases(i, scan.folded[slice(*long_form)])]
-        return Hit(ids[0], " ".join(ids), False) if ids else None
+        ids = [i for i in hit[1].split() if lookup.paraphrases(i, scan.folded[slice(*long_form)])]
+        return (ids[0], " ".join(ids), False) if ids else None
 
     def _joins_a_list(self, scan: "_Scan", first: int, last: int) -> bool:
         """MeSH's heading `Hypertension, Pulmonary` is not what `hypertension, pulmonary edema` says."""
