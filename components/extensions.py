@@ -32,6 +32,11 @@ def concepts(span: Span) -> list[str]:
     return [span.kb_id_] if span.kb_id_ else []
 
 
-def register() -> None:
+def register_concepts(*, force: bool) -> None:
+    if force or not Span.has_extension("concepts"):
+        Span.set_extension("concepts", getter=concepts, force=True)
+
+
+def register_abbreviations() -> None:
+    """Only for a pipeline that has our component: scispaCy uses the same name."""
     Doc.set_extension("abbreviations", getter=abbreviations, force=True)
-    Span.set_extension("concepts", getter=concepts, force=True)

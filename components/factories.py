@@ -12,7 +12,7 @@ from . import extensions
 SEGMENTER = "ontorim.Segmenter.v1"
 MAX_LENGTH = 10_000_000
 
-extensions.register()
+extensions.register_concepts(force=False)  # for Docs that are read from a DocBin
 
 
 @registry.tokenizers(SEGMENTER)
@@ -31,6 +31,7 @@ def make_segmenter(model: str | None = None) -> Callable[[Language], Any]:
 def make_abbreviations(nlp: Language, name: str) -> Callable[[Doc], Doc]:
     from .abbreviations.component import mark_abbreviations
 
+    extensions.register_abbreviations()
     return mark_abbreviations
 
 
@@ -45,6 +46,7 @@ def make_gazetteer(
     from .gazetteer.component import Gazetteer
     from .gazetteer.lookup import DEFAULT_SCOPES, Rules
 
+    extensions.register_concepts(force=True)
     return Gazetteer(BUNDLED if sources is None else sources, Rules(str(nlp.lang), scopes or DEFAULT_SCOPES, plain))
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any
 
 from .identifiers import to_curies
@@ -44,15 +45,20 @@ def to_document(element: Element, collection: Metadata) -> Document:
 
     for part in element["passages"]:
         sentences = part.get("sentences") or []
-        if part.get("text") and sentences:  # beyond the DTD, which allows one or the other
+        # The DTD allows text or sentences. Of both, the sentences are kept if they hold all of the text.
+        text, in_sentences = part.get("text") or "", "".join(each.get("text") or "" for each in sentences)
+        if text and sentences and "".join(text.split()) != "".join(in_sentences.split()):
             part = {**part, **{key: _gathered(part, key) for key in ("annotations", "relations")}}
             sentences = []
         document.passages.append(lay_out(part, sentences))
     document.text = "".join(pieces)
+    document.text.encode()  # JSON can hold half of a surrogate pair, which is no text
     document.annotations += map(_to_annotation, element.get("annotations") or [])
     document.relations += [_to_relation(relation, None) for relation in element.get("relations") or []]
     for annotation in document.annotations:
         annotation.placed = quotes(document.text, annotation.fragments, annotation.quoted or "")
+        if annotation.concepts and isinstance(name := annotation.metadata.get("name"), str):
+            document.concept_names[annotation.concepts[0]] = name
     return document
 
 
@@ -95,7 +101,7 @@ def _place(text: str, offset: int, earliest: int, annotations: list[Annotation])
     """
 
     def from_bytes(position: int) -> int:
-        return len(encoded[: max(position - offset, 0)].decode(errors="ignore"))
+        return bisect_right(byte_ends, position - offset)
 
     def relative(annotation: Annotation, convert: Callable[[int], int]) -> list[Range]:
         return [(convert(start), convert(end)) for start, end in annotation.fragments]
@@ -103,9 +109,9 @@ def _place(text: str, offset: int, earliest: int, annotations: list[Annotation])
     def fitting(reading: tuple[int, Callable[[int], int]]) -> int:
         return sum(quotes(text, relative(each, reading[1]), each.quoted or "") for each in annotations)
 
-    encoded = text.encode()
     readings = [(offset, lambda position: position - offset)]
     if fitting(readings[0]) < len(annotations):
+        byte_ends = list(accumulate(len(character.encode()) for character in text))
         readings += [(offset, from_bytes), (earliest + 1, lambda position: position - earliest - 1)]
     start, convert = max(readings, key=fitting)
     start = start if start >= earliest else earliest + 1

@@ -61,7 +61,8 @@ def write_bioc_xml(documents: Iterable[Document], file: IO[bytes]) -> None:
 
 
 def _to_element(node: etree._Element) -> Element:
-    element: Element = {**dict(node.items()), "infons": {}}
+    element: Element = {str(name): value for name, value in node.items()}
+    element["infons"] = {}
     for child in node:
         if child.tag == "infon":
             element["infons"][child.get("key", "")] = child.text or ""
@@ -69,8 +70,6 @@ def _to_element(node: etree._Element) -> Element:
             element.setdefault(f"{child.tag}s", []).append(_to_element(child))
         elif child.tag != "document":
             element[child.tag] = "".join(child.itertext())  # type: ignore[arg-type]
-    if node.tag in ("location", "node"):
-        del element["infons"]
     return element
 
 

@@ -34,7 +34,7 @@ def read_brat(path: Path, name: str, encoding: str) -> Iterator[Document]:
             arguments = [(relation[3], relation[4]), (relation[5], relation[6])]
             document.relations.append(Relation(relation[2], arguments, relation[1]))
         elif re.match(r"[EAMN#*]\S*\t", line):
-            unread += line[0] != "#"
+            unread += 1
         elif line.strip():
             raise ValueError(f"line {number} of its .ann is not a brat annotation; a tab must follow the id")
     for target, concept, concept_name in links:
@@ -42,7 +42,7 @@ def read_brat(path: Path, name: str, encoding: str) -> Iterator[Document]:
             spans[target].concepts.append(concept)
             document.concept_names[concept] = concept_name
     if unread:
-        logger.warning("%s: %d events, attributes or equivalences were not read", path, unread)
+        logger.warning("%s: %d events, attributes, notes or equivalences were not read", path, unread)
     document.annotations = list(spans.values())
     yield document
 
@@ -96,8 +96,10 @@ def _standoff(document: Document) -> tuple[list[str], int]:
         if len(relation.arguments) == 2 and all(target in ids for _, target in relation.arguments)
     ]
     for number, relation in enumerate(relations, 1):
-        first, second = (ids[target] for _, target in relation.arguments)
-        lines.append(f"R{number}\t{_type_name(relation.label)} Arg1:{first} Arg2:{second}\t\n")
+        roles = [_type_name(role) for role, _ in relation.arguments if role]
+        roles = roles if len(set(roles)) == 2 else ["Arg1", "Arg2"]
+        arguments = [f"{role}:{ids[target]}" for role, (_, target) in zip(roles, relation.arguments, strict=True)]
+        lines.append(f"R{number}\t{_type_name(relation.label)} {' '.join(arguments)}\t\n")
     return lines, len(document.annotations) - spans + len(document.relations) - len(relations)
 
 

@@ -1,14 +1,14 @@
 """Finds the documents in files, folders and standard input."""
 
-import codecs
 import errno
 import io
 import logging
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -38,6 +38,12 @@ class Input:
     name: str
     format: str | None = None
 
+    @property
+    def files(self) -> list[Path]:
+        if self.path and "brat" in (self.format, _BY_EXTENSION.get(self.path.suffix)):
+            return [self.path.with_suffix(".txt"), self.path.with_suffix(".ann")]
+        return [self.path] if self.path else []
+
     def __str__(self) -> str:
         return str(self.path or "standard input")
 
@@ -56,12 +62,13 @@ def find_inputs(
             inputs.append(Input(path, path.stem, format))
         else:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
-    return inputs
+    uses = Counter(source.name for source in inputs)
+    return [_identified(source, has_own_name=uses[source.name] == 1) for source in inputs]
 
 
 def read_documents(inputs: Iterable[Input], encoding: str = "utf-8") -> Iterator[Document]:
     try:
-        codecs.lookup(encoding)
+        "a".encode(encoding)
     except LookupError as error:
         raise ValueError(str(error)) from error
     for source in inputs:
@@ -77,8 +84,16 @@ def read_documents(inputs: Iterable[Input], encoding: str = "utf-8") -> Iterator
             logger.warning("%s: the offsets of %d annotation(s) do not lead to their quoted text", source, unplaced)
 
 
+def _identified(source: Input, *, has_own_name: bool) -> Input:
+    """A text beside its `.ann` is brat, and files that share a name are known by their paths."""
+    if source.path and not source.format and source.path.suffix == ".txt":
+        annotations = source.path.with_suffix(".ann")
+        source = replace(source, format="brat") if annotations.is_file() and annotations.stat().st_size else source
+    return source if has_own_name or not source.path else replace(source, name=source.path.as_posix())
+
+
 def _in_folder(folder: Path, format: str | None, skip: Path | None) -> list[Input]:
-    skip = skip.resolve() if skip and skip.resolve() != folder.resolve() else None
+    skip = skip.resolve() if skip and skip.is_dir() and folder.resolve() in skip.resolve().parents else None
     files = [
         path
         for path in sorted(folder.rglob("*"))

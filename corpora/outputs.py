@@ -1,5 +1,6 @@
 """Writes documents to a file, a folder or standard output."""
 
+import filecmp
 from collections.abc import Callable, Collection, Iterable
 from itertools import groupby
 from pathlib import Path
@@ -31,8 +32,8 @@ class Output:
         self._inputs = {source.resolve() for source in inputs}
         if suffix in _NOT_WRITTEN:
             raise ValueError(f"{path}: {suffix} is not an output format; use .xml, .json, .jsonl or a folder")
-        if self._is_file and self._format == "brat":
-            raise ValueError(f"{path} names a file, but brat is written to a folder")
+        if self._is_file and self._format != by_extension:
+            raise ValueError(f"{path} names a {by_extension} file, but the format asked for is {self._format}")
         if not self._is_file and path.exists() and not path.is_dir():
             raise ValueError(f"{path} exists and is not a folder")
         self._protect_inputs(path)
@@ -59,6 +60,9 @@ class Output:
         try:
             with scratch.open("wb") as file:
                 WRITERS[self._format](documents, file)
+            is_another = not self._is_file and path.exists() and not filecmp.cmp(scratch, path, shallow=False)
+            if is_another and not self._overwrite:
+                raise FileExistsError(f"{path} exists and differs; choose another folder, or pass --overwrite")
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)

@@ -63,6 +63,15 @@ class Document:
             return annotation.quoted or ""
         return " ".join(self.text[start:end] for start, end in annotation.fragments)
 
+    def ranges_of(self, annotation: Annotation) -> tuple[Range, ...]:
+        """Its fragments, joined where only white space parts them, as when brat splits a span at a line break."""
+        ranges = annotation.fragments[:1]
+        for start, end in annotation.fragments[1:]:
+            if ranges[-1][1] <= start and not self.text[ranges[-1][1] : start].strip():
+                start = ranges.pop()[0]
+            ranges.append((start, end))
+        return tuple(ranges)
+
     def leaves(self) -> Iterator[Passage]:
         """The passages that hold text themselves."""
         for passage in self.passages:

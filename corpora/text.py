@@ -6,11 +6,11 @@ from typing import IO
 from .record import MAX_CHARACTERS, Document, check_length
 
 
-def decode(data: bytes, encoding: str, first_line: int = 1) -> str:
+def decode(data: bytes, encoding: str) -> str:
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = first_line + data.count(b"\n", 0, error.start)
+        line = 1 + data.count(b"\n", 0, error.start)
         raise ValueError(f"line {line} is not {encoding}; name the file's encoding with --encoding") from error
 
 

@@ -57,14 +57,16 @@ def _add_to_record(document: Document, doc: Doc, stores: list[Store]) -> None:
         for concept_id in {concept_id for match in matches for concept_id in match.concepts}:
             document.concept_names.setdefault(concept_id, store.name_of(concept_id))
         found += matches
-    # A file that Ontorim has annotated before gets no second copy of the same annotations.
+    # Ontorim's own output gets no second copy of the same annotations. In brat they carry no mark.
     earlier = {
-        (each.label, *each.fragments) for each in document.annotations if each.metadata.get("annotator") == ANNOTATOR
+        (each.label, document.ranges_of(each), *each.concepts)
+        for each in document.annotations
+        if not each.metadata or each.metadata.get("annotator") == ANNOTATOR
     }
     taken = {each.id for each in document.annotations} | {each.id for each in document.relations}
     free_ids = (name for name in map("T{}".format, count(1)) if name not in taken)
     for each in sorted(found, key=lambda each: each.fragments[0][0]):
-        if (each.label, *each.fragments) not in earlier:
+        if (each.label, document.ranges_of(each), *each.concepts) not in earlier:
             each.id = next(free_ids)
             document.annotations.append(each)
     text = document.text

@@ -1,7 +1,8 @@
 """Scores a pipeline's entities against a gold corpus: from raw text, by exact span and label."""
 
+import logging
 import os
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from pathlib import Path
 
 from spacy.language import Language
@@ -9,36 +10,54 @@ from spacy.language import Language
 from ontorim.corpora.inputs import find_inputs, read_documents
 from ontorim.corpora.record import Document
 from ontorim.corpora.scoring import LabelledScore
+from ontorim.ontologies.catalog import source_names
 
 from .annotation import process
 
+logger = logging.getLogger("ontorim")
+
 
 def read_gold(
-    paths: Sequence[str | os.PathLike[str]], format: str | None = None, encoding: str = "utf-8"
+    paths: Sequence[str | os.PathLike[str]],
+    format: str | None = None,
+    encoding: str = "utf-8",
+    labels: Collection[str] | None = None,
 ) -> list[Document]:
-    """Unless `format` says otherwise, a folder that has `.ann` files is a brat corpus."""
+    """Keeps the annotations with these `labels`; by default all but the ontology matches of Ontorim's own output."""
     inputs = [
         source
         for path in map(Path, paths)
         for source in find_inputs([path], format or ("brat" if _is_brat(path) else None))
     ]
     documents = list(read_documents(inputs, encoding))
-    if not any(document.annotations for document in documents):
+    annotations = [each for document in documents for each in document.annotations]
+    present = {each.label for each in annotations}
+    if labels is None:
+        labels = (
+            present - set(source_names()) - {each.label for each in annotations if each.metadata.get("kind") == "match"}
+        )
+        if left_out := present - labels:
+            logger.info("Leaving out the ontology matches: %s", ", ".join(sorted(left_out)))
+    for document in documents:
+        document.annotations = [each for each in document.annotations if each.label in labels]
+    if present.isdisjoint(labels):
         raise ValueError(
-            f"{', '.join(map(str, paths))} holds no gold annotation; give a PubTator file or a brat folder"
+            f"{', '.join(map(str, paths))} holds no gold annotation"
+            + (f" with those labels; it has {', '.join(sorted(present))}" if present else "; give PubTator or brat")
         )
     return documents
 
 
 def gold_entities(document: Document) -> set[tuple[str, Hashable]]:
     """Every gold mention, also those that no tagger could find, such as discontinuous ones."""
-    return {(each.label, tuple(each.fragments)) for each in document.annotations}
+    return {(each.label, document.ranges_of(each)) for each in document.annotations}
 
 
-def evaluate(nlp: Language, documents: Iterable[Document]) -> LabelledScore:
+def evaluate(nlp: Language, documents: Iterable[Document], labels: Collection[str] | None = None) -> LabelledScore:
     score = LabelledScore()
     for document, doc in process(nlp, documents):
-        score.add({(ent.label_, ((ent.start_char, ent.end_char),)) for ent in doc.ents}, gold_entities(document))
+        entities = [entity for entity in doc.ents if labels is None or entity.label_ in labels]
+        score.add({(each.label_, ((each.start_char, each.end_char),)) for each in entities}, gold_entities(document))
     return score
 
 

@@ -63,7 +63,9 @@ class Lookup:
                 else:
                     inflected = self._compare(label, words, folded, language, cased, is_function_word)
                     verdicts[label, language, cased] = inflected
-                if inflected is not None:
+                # A short English synonym is more likely some Spanish word: `mes`, `zona`, `TAC`.
+                is_false_friend = language != self._rules.language and len(label) < 5 and (rank > 0 or inflected)
+                if inflected is not None and (self._rules.plain or not is_false_friend):
                     ranked.append((inflected, rank, self._concepts[row], label))
         if not ranked:
             return None
@@ -94,7 +96,7 @@ class Lookup:
             return None
         if same:
             return False
-        if len(words) == 1 and (label_folded[0] in self._function_words or _is_whole_acronym(words[0], label)):
+        if len(words) == 1 and (label_folded[0] in self._function_words or _has_no_other_number(words[0], label)):
             return None
         if all(
             ours == theirs or is_plural(ours, theirs, language) or is_plural(theirs, ours, language)
@@ -121,6 +123,6 @@ def _same_case(label_word: str, word: str) -> bool:
     return label_word.isupper() == word.isupper() or len(fold(word)) > len(word) or len(label_word) == 1
 
 
-def _is_whole_acronym(word: str, label: str) -> bool:
-    """`SARS` is not the plural of `sar`, nor `CA` the singular of `cas`."""
-    return is_acronym(word) and not is_acronym(label) and len(word) < 5
+def _has_no_other_number(word: str, label: str) -> bool:
+    """`SARS` is not the plural of `sar`, nor `Na` the singular of `nas`."""
+    return not is_acronym(label) and (len(word) < 3 or (len(word) < 5 and is_acronym(word)))

@@ -19,6 +19,7 @@ Match = tuple[int, int, Hit]
 """The first token, the token after the last, and the concepts."""
 
 _CACHED_WORDS = 100_000
+_LIST_JOINERS = frozenset({",", "and", "or", "y", "e", "o"})
 
 
 class Matcher:
@@ -68,7 +69,7 @@ class Matcher:
         defined: dict[int, tuple[int, Hit | None]],
     ) -> list[Match]:
         matches, free = [], 0
-        first_tokens, end_tokens = scan.first_tokens, scan.end_tokens
+        words, first_tokens, end_tokens = scan.words, scan.first_tokens, scan.end_tokens
         for first in sorted({*compress(range(len(first_tokens)), one_word_hits), *reaches, *defined}):
             if first < free or (first_token := first_tokens[first]) is None:
                 continue
@@ -80,6 +81,8 @@ class Matcher:
                         last, hit = end, longer
                         break
             if hit and (end_token := end_tokens[last - 1]):
+                if words[first].isupper() and last == first + 1 and self._is_shouted(scan, first):
+                    continue
                 if last in scan.before_possessive and not hit[2]:
                     end_token = scan.before_possessive[last]
                 matches.append((first_token, end_token, hit))
@@ -109,11 +112,18 @@ class Matcher:
         """MeSH's heading `Hypertension, Pulmonary` is not what `hypertension, pulmonary edema` says."""
         if self._rules.plain or last == len(scan.words) or "," not in scan.words[first:last]:
             return False
-        has_comma_and_space = any(
-            scan.words[i] == "," and scan.ends[i] < scan.starts[i + 1] for i in range(first, last)
-        )
-        following = scan.folded[last]
-        return has_comma_and_space and following.isalpha() and following not in self._function_words
+        words, following = scan.words, scan.folded[last]
+        commas = [i for i in range(first, last - 1) if words[i] == "," and scan.ends[i] < scan.starts[i + 1]]
+        if not commas or not all(word.isalpha() and word.islower() for word in words[commas[-1] + 1 : last]):
+            return False
+        return following in _LIST_JOINERS or (following.isalpha() and following not in self._function_words)
+
+    def _is_shouted(self, scan: "_Scan", word: int) -> bool:
+        """A function word in text that is all capitals is no symbol."""
+        if self._rules.plain or scan.folded[word] not in self._function_words:
+            return False
+        neighbours = [other for other in scan.words[max(word - 2, 0) : word + 3] if other.isalpha()]
+        return len(neighbours) > 1 and all(map(str.isupper, neighbours))
 
     def _analyse_word(self, word: str) -> tuple[Any, ...]:
         """The folded word, its stem, its code, whether it is a possessive, and then its hit in each source."""

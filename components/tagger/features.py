@@ -1,5 +1,6 @@
 """From a `Doc` to the tagger's inputs. White-space tokens are left out, so line wrapping changes nothing."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,6 +19,7 @@ from ..networks.tagger import TOKEN_FLAGS, Batch
 from .knowledge import MATCH_FLAGS, MatchVectors
 
 _LONGEST_SENTENCE = 1_000  # tokens; a longer one is read in parts
+_SHORT_LINE = 35  # characters; wrapped prose has longer lines
 _STRETCH = 2_000  # tokens of a long document that are read together, which bounds memory
 
 Range = tuple[int, int]
@@ -41,10 +43,6 @@ class Reading:
         self.ends = self.starts + table[self.tokens, 3].astype(np.int64)
         has_sentences = not len(doc) or table[1:, 5].any()
         opens = table[:, 5] == 1 if has_sentences else np.array(Sentencizer().predict([doc])[0])
-        cuts = sorted({0, len(self.words), *self.tokens.searchsorted(np.flatnonzero(opens)).tolist()})
-        self.sentence_starts = [
-            start for first, end in pairwise(cuts) for start in range(first, end, _LONGEST_SENTENCE)
-        ]
         self.short_forms = [
             ShortForm(self.word_range(long_form), [self.word_range(mention) for mention in mentions])
             for long_form, _, mentions in doc.user_data.get(ABBREVIATIONS, ())
@@ -53,6 +51,11 @@ class Reading:
         for vectors_of, group in sources:
             ranges, vectors = vectors_of(group)
             self._matches.append((self.tokens.searchsorted(ranges), vectors))
+        openers = [*np.flatnonzero(opens).tolist(), *self._after_short_lines(doc, np.flatnonzero(table[:, 4]))]
+        cuts = sorted({0, len(self.words), *self.tokens.searchsorted(openers).tolist()})
+        self.sentence_starts = [
+            start for first, end in pairwise(cuts) for start in range(first, end, _LONGEST_SENTENCE)
+        ]
 
         # For each word, the long form that it is part of or stands for; and whether it does stand for it.
         self._long_forms = np.zeros((len(self.words), 2), np.int64)
@@ -64,6 +67,19 @@ class Reading:
             for first, last in short_form.mentions:
                 self._flags[first:last, 3] = 1
                 self._long_forms[first:last] = short_form.long_form
+
+    def _after_short_lines(self, doc: Doc, spaces: np.ndarray) -> Iterator[int]:
+        """A short line is a heading or an item of a list, and is read by itself unless a match goes on past it."""
+        line_start = 0
+        for space in map(doc.__getitem__, spaces.tolist()):
+            if "\n" in space.text or "\r" in space.text:
+                word = self.tokens.searchsorted(space.i)
+                if space.idx - line_start < _SHORT_LINE and not any(
+                    (before := bisect_left(ranges[:, 0], word)) and ranges[before - 1, 1] > word
+                    for ranges, _ in self._matches
+                ):
+                    yield space.i
+                line_start = space.idx + len(space)
 
     def word_range(self, characters: Range) -> Range:
         """The words that overlap a range of characters."""

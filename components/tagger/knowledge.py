@@ -39,7 +39,7 @@ class VectorRecord:
         if np.median(similarities) < 0.6:
             raise ValueError(
                 f"the source named {self.name!r} is not a release of the one that the model was trained on; "
-                "give it another name"
+                f"rename its file or, if it was added, run `ontorim ontology remove {self.name}`"
             )
 
 

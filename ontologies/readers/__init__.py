@@ -46,7 +46,10 @@ def read_concepts(path: Path, name: str, provenance: Provenance) -> Iterator[Con
         binary = _DECOMPRESSORS.get(path.suffix.lower(), lambda plain: plain.open("rb"))(path)
         # Undecodable bytes become surrogates, so that each reader can name their line.
         with io.TextIOWrapper(binary, "utf-8-sig", errors="surrogateescape") as lines:
-            yield from read_obo(lines, provenance) if extension == ".obo" else read_term_list(lines, name)
+            if extension == ".obo":
+                yield from read_obo(lines, provenance)
+            else:
+                yield from read_term_list(lines, name, is_table=extension != ".txt")
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile) as error:
         raise ValueError(f"{path} is damaged or cut short: {error}") from error
     except ValueError as error:

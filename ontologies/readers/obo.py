@@ -24,6 +24,8 @@ def read_obo(lines: Iterable[str], provenance: Provenance) -> Iterator[Concept]:
             provenance.skip_line(term_line, "a [Term] without an id")
 
     for number, line in enumerate(lines, 1):
+        if provenance.release and term and not line.endswith("\n"):  # publishers' tools end every line
+            raise ValueError(f"the release seems cut short in line {number}; if it is whole, end that line")
         line = line.strip()
         if not line or line[0] == "!":
             continue

@@ -31,16 +31,17 @@ _CODE = re.compile(r"\S*\d\S*")
 Row = tuple[int, list[str]]
 
 
-def read_term_list(file: Iterable[str], name: str) -> Iterator[Concept]:
+def read_term_list(file: Iterable[str], name: str, *, is_table: bool) -> Iterator[Concept]:
     lines = list(file)
     for number, line in enumerate(lines, 1):
         if re.search("[\0\udc80-\udcff]", line):
             raise ValueError(f"line {number} is not UTF-8; save the file as 'CSV UTF-8'")
-    columns, rows = _with_header(lines) or _without_header(lines)
+    columns, rows = _with_header(lines) or _without_header(lines, is_table)
     for number, cells in rows:
         if len(cells) > len(columns):
             raise ValueError(f"line {number} has more cells than the header; quote any value that holds the separator")
-        if [_column(cell) for cell in cells] != columns:  # a header repeated in joined files
+        is_header_again = len(cells) > 1 and list(map(_column, cells)) == columns  # as in joined files
+        if not is_header_again:
             yield _concept(list(zip(columns, cells, strict=False)), name, number)
 
 
@@ -70,28 +71,39 @@ def _column(cell: str) -> str:
 
 def _with_header(lines: list[str]) -> tuple[list[str], Iterator[Row]] | None:
     """The header is the early row, under any separator, that names the most known columns, a label among them."""
+    early = list(islice(((n, line[:10_000]) for n, line in enumerate(lines, 1) if line.strip(" \n,;\t")), _HEADER_ROWS))
     best, best_score = None, (0, 0, 0)
-    for number, line in islice(((n, line) for n, line in enumerate(lines, 1) if line.strip(" \n,;\t")), _HEADER_ROWS):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+    for separator in _SEPARATORS:
+        above: list[list[str]] = []
+        for number, line in early:
+            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+            while cells and not cells[-1]:
+                cells.pop()
             columns = [_column(cell) for cell in cells]
+            if "label" not in columns and "id" in columns:  # `code,description`
+                columns = ["label" if column == "definition" else column for column in columns]
             score = (len(set(columns) - {""}), len(columns), -number)
-            is_data = score[0] == 1 and any(_CURIE.fullmatch(cell.strip()) for cell in cells)
-            if "label" in columns and score > best_score and not is_data:
+            is_header = score[0] > 1 or not _is_data(cells, above, after_gap=not lines[number - 2].strip())
+            if "label" in columns and is_header and score > best_score:
                 best, best_score = (number, separator, columns), score
+            above.append(cells)
     if best is None:
         return None
     number, separator, columns = best
-    if len(columns) == 1:
-        if sum(bool(line.strip()) for line in lines[: number - 1]) > 2:
-            return None  # too far down for a title: a term that happens to be `name`
+    if len(columns) == 1 and separator not in lines[number - 1]:
         separator = "\t"  # in a single column, a comma is part of its term
-    while not columns[-1] and len(columns) > len(next(_rows(lines[number - 1 : number], separator))[1]):
-        columns.pop()
     return columns, _rows(["\n"] * number + lines[number:], separator)
 
 
-def _without_header(lines: list[str]) -> tuple[list[str], Iterable[Row]]:
+def _is_data(cells: list[str], above: list[list[str]], *, after_gap: bool) -> bool:
+    """Whether a row with a single header-like cell, such as `name`, is rather one of the list's own."""
+    if len(cells) > 1:
+        return any(map(_CURIE.fullmatch, cells)) or any(len(row) == len(cells) for row in above)
+    is_under_title = len(above) == 1 and " " in "".join(above[0])
+    return bool(above) and not is_under_title and not (after_gap and len(above) < 4)
+
+
+def _without_header(lines: list[str], is_table: bool) -> tuple[list[str], Iterable[Row]]:
     """A term a line, or an id and a term in either order."""
     for separator in _SEPARATORS:
         rows = list(_rows(lines, separator))
@@ -102,7 +114,8 @@ def _without_header(lines: list[str]) -> tuple[list[str], Iterable[Row]]:
             is_id = [all(len(cells) == 2 and pattern.fullmatch(cells[i]) for _, cells in rows) for i in (0, 1)]
             if is_id[0] != is_id[1]:
                 return ["id", "label"] if is_id[0] else ["label", "id"], rows
-        raise ValueError(f"line {rows[0][0]}: cannot tell the columns apart; add a header such as 'id,label,synonyms'")
+        if is_table or separator == "\t":
+            raise ValueError(f"line {rows[0][0]}: cannot tell the columns apart; head the names' column 'label'")
     return ["label"], _rows(lines, "\t")
 
 
@@ -111,7 +124,8 @@ def _concept(cells: list[tuple[str, str]], name: str, number: int) -> Concept:
         return [cell for key, cell in cells if key == column and cell]
 
     def lists(column: str, separators: str = "|;\n") -> list[str]:
-        parts = (part.strip() for cell in values(column) for part in re.split(f"[{separators}]", cell))
+        # Not inside brackets: `t(9;22)`.
+        parts = (part.strip() for cell in values(column) for part in re.split(rf"[{separators}](?![^(]*\))", cell))
         return [part for part in parts if part]
 
     def curie(code: str) -> str:

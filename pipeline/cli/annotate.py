@@ -25,7 +25,7 @@ def add_command(commands: Commands) -> None:
     parser.add_argument("--no-model", action="store_true", help="matches only; of the --ontology sources, if given")
     parser.add_argument("--general", action="store_true", help="also give everyday-language matches (WordNet)")
     parser.add_argument("--segmenter", metavar="FILE|PACKAGE", help="another Stanza tokenizer")
-    parser.add_argument("--overwrite", action="store_true", help="replace brat files that exist and differ")
+    parser.add_argument("--overwrite", action="store_true", help="in a folder, replace files that exist and differ")
     parser.add_argument(
         "--workers", type=positive, default=1, metavar="N", help="processes (default: one, with threads)"
     )
@@ -46,7 +46,7 @@ def run(options: argparse.Namespace) -> None:
     inputs = find_inputs(options.inputs or ["-"], options.input_format, skip=path)
     if options.to == ("text" if path else "brat"):
         raise ValueError("text is only printed; leave out -o" if path else "brat needs a folder; name one with -o")
-    files = [source.path for source in inputs if source.path]
+    files = [file for source in inputs for file in source.files]
     output = Output(path, options.to, files, overwrite=options.overwrite) if path else None
 
     nlp = load(

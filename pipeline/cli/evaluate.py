@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from .options import Commands, add_device_option, add_input_options, add_pipeline_option
+from .options import Commands, add_device_option, add_input_options, add_labels_option, add_pipeline_option
 
 
 def add_command(commands: Commands) -> None:
@@ -11,6 +11,7 @@ def add_command(commands: Commands) -> None:
     parser.add_argument("gold", nargs="+", metavar="GOLD", help="PubTator files or brat folders")
     add_pipeline_option(parser)
     add_input_options(parser)
+    add_labels_option(parser)
     add_device_option(parser)
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     parser.set_defaults(run=run)
@@ -22,11 +23,11 @@ def run(options: argparse.Namespace) -> None:
     from ..evaluation import evaluate, read_gold
     from .display import print_table
 
-    documents = read_gold(options.gold, options.input_format, options.encoding)
+    documents = read_gold(options.gold, options.input_format, options.encoding, options.labels)
     nlp = load(options.pipeline, device=options.device)
     if not any("doc.ents" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
         raise ValueError(f"the pipeline {options.pipeline} has no tagger; train one with `ontorim train ner`")
-    score = evaluate(nlp, documents)
+    score = evaluate(nlp, documents, options.labels)
     if options.json:
         print(json.dumps(score.as_dict(), indent=1))
         return

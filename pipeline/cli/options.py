@@ -23,6 +23,10 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--encoding", default="utf-8", help="of the input, unless it is XML (default: %(default)s)")
 
 
+def add_labels_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--labels", nargs="+", metavar="LABEL", help="the labels to use (default: all but sources')")
+
+
 def add_pipeline_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pipeline", default="en", metavar="NAME|DIR", help="en (default), es or a trained pipeline")
 

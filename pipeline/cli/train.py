@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..training.settings import NerSettings
-from .options import Commands, add_device_option, add_input_options, positive
+from .options import Commands, add_device_option, add_input_options, add_labels_option, positive
 
 
 def add_command(commands: Commands) -> None:
@@ -15,6 +15,7 @@ def add_command(commands: Commands) -> None:
     parser.add_argument("--dev", nargs="+", metavar="PATH", help="chooses the epoch to keep (default: the last)")
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
     add_input_options(parser)
+    add_labels_option(parser)
     parser.add_argument("--language", choices=["en", "es"], default=defaults.language)
     parser.add_argument("--encoder", metavar="NAME|DIR", help="a Hugging Face encoder (default: a MiniLM)")
     parser.add_argument(
@@ -40,8 +41,8 @@ def run(options: argparse.Namespace) -> None:
 
     if options.output.exists() and any(options.output.iterdir()) and not options.overwrite:
         raise ValueError(f"{options.output} is not empty; choose another folder, or pass --overwrite")
-    train = read_gold(options.train, options.input_format, options.encoding)
-    dev = read_gold(options.dev, options.input_format, options.encoding) if options.dev else []
+    train = read_gold(options.train, options.input_format, options.encoding, options.labels)
+    dev = read_gold(options.dev, options.input_format, options.encoding, options.labels) if options.dev else []
     options.output.mkdir(parents=True, exist_ok=True)
     chosen = ("language", "encoder", "top_k", "literal_top_k", "hidden_width", "epochs", "seed", "device")
     settings = NerSettings(sources=options.ontology, **{name: getattr(options, name) for name in chosen})

@@ -42,6 +42,7 @@ def demote_everyday_synonyms(diseases: list[Concept], wordnet: list[Concept]) ->
     """The disease tables have lost their synonyms' scopes and some capitals: `skin`, `fed`, `men`.
 
     A one-word synonym that WordNet knows, but never as a state such as an illness, is marked as merely related.
+    So is one too short to mean this disease by itself: `BP`, `Mes`.
     """
     states: set[str] = set()
     others: set[str] = set()
@@ -49,11 +50,13 @@ def demote_everyday_synonyms(diseases: list[Concept], wordnet: list[Concept]) ->
         words = {label.text.lower() for label in synset.labels if label.language == "en" and label.text.isalpha()}
         (states if synset.types == ["noun.state"] else others).update(words)
     everyday = others - states
+
+    def is_ambiguous(text: str) -> bool:
+        return len(text) < 3 or (len(text) == 3 and text.istitle()) or (text.lower() in everyday and not text.isupper())
+
     for term in diseases:
         term.labels = [
-            label._replace(scope="related")
-            if label.scope == "unscoped" and label.text.lower() in everyday and not label.text.isupper()
-            else label
+            label._replace(scope="related") if label.scope == "unscoped" and is_ambiguous(label.text) else label
             for label in term.labels
         ]
 

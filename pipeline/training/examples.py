@@ -45,16 +45,14 @@ def gold_tags(document: Document, reading: Reading, labels: list[str]) -> tuple[
     """Of overlapping mentions the longest is kept. The words of any other that is left out may take any tag."""
     taken, unknown = np.zeros(len(reading.words), bool), np.zeros(len(reading.words), bool)
     sentence_starts = set(reading.sentence_starts)
-    mentions = {(each.label, tuple(each.fragments), each.placed) for each in document.annotations}
+    mentions = {(each.label, document.ranges_of(each), each.placed) for each in document.annotations}
     entities = []
     for label, fragments, placed in sorted(mentions, key=lambda each: (-sum(b - a for a, b in each[1]), each)):
         if not placed or label not in labels:
             continue
-        # brat writes a mention that crosses a line break as fragments.
-        is_continuous = all(not document.text[a[1] : b[0]].strip() for a, b in pairwise(fragments))
         first, last = reading.word_range((fragments[0][0], fragments[-1][1]))
         if (
-            is_continuous
+            len(fragments) == 1
             and first < last
             and document.text[fragments[0][0] : fragments[-1][1]].strip()
             == document.text[reading.starts[first] : reading.ends[last - 1]]

@@ -115,6 +115,9 @@ def test_matches(matches, label, text, expected):
         ("rat", "the rates rose"),
         ("aid", "AIDS spread"),
         ("AIDS", "hearing aids"),
+        ("nas", "Na was 140"),
+        ("WAS", "THE PATIENT WAS SEEN"),
+        ("Hypertension, Renal", "hypertension, renal and hepatic failure"),
         ("heart attack", "a heart. Attack it"),
         ("heart attack", "the heart\n\nattack"),
         ("Hypertension, Pulmonary", "hypertension, pulmonary edema"),
@@ -179,6 +182,11 @@ def test_spanish_text_matches_spanish_and_english_biomedical_labels_only(en, es)
     assert [span.text for span in doc.spans["wordnet"]] == ["Fiebre"]
     assert "salbutamol" in [span.text for span in doc.spans["mesh"]]
     assert not en("fiebre").spans["wordnet"]
+
+
+def test_spanish_words_are_not_taken_for_short_english_synonyms(es):
+    doc = es("Tras dos meses y un día, la TAC de la zona y la urea eran normales.")
+    assert {span.text for name in ("mesh", "go", "mondo", "hgnc") for span in doc.spans[name]} == {"urea"}
 
 
 def test_no_match_crosses_a_passage(en):

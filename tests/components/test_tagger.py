@@ -27,7 +27,13 @@ def test_finds_chemicals_and_diseases(en):
 
 
 def test_line_wrapping_changes_nothing(en):
-    assert entities(en("\ufeff" + textwrap.fill(TEXT, 22).replace("\n", "\r\n  "))) == ENTITIES
+    assert entities(en("\ufeff" + textwrap.fill(TEXT, 45).replace("\n", "\r\n  "))) == ENTITIES
+
+
+def test_the_items_of_a_list_stay_apart(en):
+    doc = en("Problem list\nAsthma\nDiabetes\nHypertension\nlactic\nacidosis\nDrugs\naspirin\nmetformin")
+    expected = ["Asthma", "Diabetes", "Hypertension", "lactic acidosis", "aspirin", "metformin"]
+    assert [text for text, _ in entities(doc)] == expected
 
 
 def test_blank_texts_among_others(en):

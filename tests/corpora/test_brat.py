@@ -21,7 +21,7 @@ def test_a_span_over_a_line_break_becomes_fragments(tmp_path, line_break):
         "N1\tReference T1 MESH:D008175\tLung Neoplasms",
         "N2\tReference T1 X:1\tlung cancer",
         "T2\tB 7 13\tcancer",
-        "R1\thas_part Arg1:T1 Arg2:T2\t",
+        "R1\thas_part whole:T1 part:T2\t",
     ]
     (again,) = read(tmp_path)
     assert (again.text, again.annotations[0].concepts, len(again.relations)) == (

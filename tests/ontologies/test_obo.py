@@ -64,6 +64,8 @@ def test_an_undecodable_line_costs_only_itself(write):
 def test_a_download_cut_short_is_an_error(write):
     with pytest.raises(ValueError, match=r"x\.obo\.gz is damaged or cut short"):
         open_source(write("x.obo.gz", gzip.compress(OBO.encode())[:-30]))
+    with pytest.raises(ValueError, match="cut short in line 7"):
+        open_source(write("x.obo", OBO[: OBO.index("organ") + 3]))
 
 
 def test_a_file_without_terms_is_an_error(write):

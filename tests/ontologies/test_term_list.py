@@ -36,6 +36,14 @@ def test_a_single_column_gets_ids_from_its_terms(write, header):
 def test_values_that_look_like_a_header_are_kept(write):
     assert contents(write("t.tsv", "X:1\tName\nX:2\tfever\n")) == {"X:1": ["Name"], "X:2": ["fever"]}
     assert list(contents(write("t.txt", "Term 1\nTerm 2\n"))) == ["t:Term_1", "t:Term_2"]
+    assert len(contents(write("t.txt", "fever\ncough\nlabel\nasthma"))) == 4
+
+
+def test_punctuation_inside_terms(write):
+    assert len(contents(write("t.txt", "2,4-dinitrophenol\n1,2-dichloroethane"))) == 2
+    assert contents(write("t.csv", "code,description,synonyms\n1,Ph,t(9;22)(q34;q11);Ph1")) == {
+        "t:1": ["Ph", "t(9;22)(q34;q11)", "Ph1"]
+    }
 
 
 def test_bare_codes_become_curies_and_other_columns_are_kept(write):
@@ -55,6 +63,7 @@ def test_bare_codes_become_curies_and_other_columns_are_kept(write):
         ("fever,pyrexia\nrash,eruption\n", "cannot tell the columns apart"),
         ("id,label\nX:1,neumonía\n".encode("cp1252"), "line 2 is not UTF-8"),
         ("id,label\nX:1,fever\n".encode("utf-16"), "line 1 is not UTF-8"),
+        ("gene,notes,id\nBRCA1,name,1\nTP53,x,2\n", "cannot tell the columns apart"),
         ("label,lang\nfever,klingon\n", "line 2: 'klingon' is not a language"),
         ("id,label\n", "holds no named concept"),
     ],

@@ -67,6 +67,28 @@ def test_a_folder_to_brat_jsonl_and_a_file_for_each_input(cli, examples, tmp_pat
     assert all(document["text"][each["start"] : each["end"]] == each["text"] for each in document["annotations"])
 
 
+def test_inputs_of_the_same_name_stay_apart_and_earlier_results_stay(cli, write, tmp_path):
+    first, second = write("a/note.txt", "asthma"), write("b/note.txt", "gout")
+    options = "--to", "jsonl", "--no-model"
+    assert cli("annotate", first, second, "-o", tmp_path / "both", *options)[0] == 0
+    assert len(list((tmp_path / "both").iterdir())) == 2
+    assert [cli("annotate", path, "-o", tmp_path / "one", *options)[0] for path in (first, first, second)] == [0, 0, 1]
+    assert "asthma" in (tmp_path / "one/note.jsonl").read_text()
+
+
+def test_annotating_brat_keeps_its_spans_and_never_replaces_them(cli, write, tmp_path):
+    write("gold/a.txt", "She has lactic\nacidosis today.")
+    gold = write("gold/a.ann", "T1\tPerson 0 3\tShe\n")
+    assert "is an input" in cli("annotate", gold.parent, "-o", gold.parent, "--overwrite")[2]
+    cli("annotate", gold.parent, "-o", tmp_path / "once")
+    cli("annotate", tmp_path / "once", "-o", tmp_path / "twice")
+    once = (tmp_path / "once/a.ann").read_text()
+    assert once.startswith(gold.read_text() + "T2\tDisease 8 14;15 23")
+    assert (tmp_path / "twice/a.ann").read_text() == once
+    scores = json.loads(cli("evaluate", tmp_path / "once", "--json")[1])
+    assert {label: each["f1"] for label, each in scores["labels"].items()} == {"Disease": 1, "Person": 0}
+
+
 def test_a_users_ontology_needs_no_step_before_it(cli, examples):
     options = "--ontology", examples / "terms.csv", "--no-model", "--to", "jsonl"
     (annotation,) = json.loads(cli("annotate", examples / "abstract_en.txt", *options)[1])["annotations"]
@@ -91,6 +113,8 @@ def test_spanish_with_everyday_words_on_request(cli, examples):
         ("a.txt --to brat", "needs a folder"),
         ("a.txt -o a.csv", "not an output format"),
         ("bad.txt --encoding latin-1 -o . --overwrite --no-model", "is an input"),
+        (". -o in.xml", "is an input"),
+        ("a.txt -o a.xml --to jsonl", "names a bioc-xml file"),
         ("in.xml -o in.xml", "is an input"),
         ("in.xml -o . --to bioc-xml --no-model", "is an input"),
     ],

@@ -36,6 +36,11 @@ def test_docbin_keeps_everything(en):
     assert list(map(summary, DocBin().from_bytes(stored).get_docs(spacy.blank("en").vocab))) == list(map(summary, docs))
 
 
+def test_other_pipelines_keep_their_own_abbreviations(python):
+    script = "import spacy; spacy.blank('en'); spacy.tokens.Doc.set_extension('abbreviations', default=[])"
+    assert python("-c", script).returncode == 0
+
+
 def test_memory_zones(en):
     results = []
     for _ in range(2):
