@@ -20,7 +20,9 @@ SENTENCE = "Cisplatin caused acute renal failure in {} patients."
 
 def run_command(*arguments: object, **environment: str) -> str:
     """Wall time and peak memory. The command reports its own peak: a child's `rusage` starts from its parent's."""
-    script = "import sys, ontorim.cli\ntry: ontorim.cli.main()\nfinally: print(open('/proc/self/status').read())"
+    script = (
+        "import sys, ontorim.cli\ntry: sys.exit(ontorim.cli.main())\nfinally: print(open('/proc/self/status').read())"
+    )
     start = time.perf_counter()
     command = [sys.executable, "-c", script, *map(str, arguments)]
     output = subprocess.run(
@@ -39,7 +41,7 @@ def compare_with_peer(texts: list[str]) -> None:
         batched = len(sample) / seconds(peer((text for text in sorted(sample, key=len)), batch_size=8))
         print(f"{threads} thread(s), abstracts/s: peer {alone:.2f} a text a call, {batched:.2f} in sorted batches")
         for name in ("nlp(text)", "nlp.pipe"):
-            nlp = ontorim.load("en")  # anew, so that no cache knows these texts
+            nlp = ontorim.load("en")  # anew, without its cached matches and word pieces
             nlp("Ready.")
             rate = len(sample) / seconds(nlp.pipe(sample) if name == "nlp.pipe" else map(nlp, sample))
             print(f"  {name}: {rate:.1f} ({rate / max(alone, batched):.1f}x)")

@@ -12,17 +12,16 @@ from stanza.models import tokenizer as stanza_tokenizer
 from stanza.models.tokenization.trainer import Trainer
 
 from ontorim.components.segmenter.tokenizer import SHIPPED_MODELS, Segmenter
-from ontorim.corpora.scoring import Score
 from ontorim.corpora.treebanks import Paragraph, read_conllu, read_craft, read_spaccc_test
+from ontorim.evaluation import evaluate_segmenter
 
 
 def report_accuracy(name: str, segmenter: Segmenter, paragraphs: Iterable[Paragraph]) -> None:
-    tokens, sentences = Score(), Score()
-    for paragraph in paragraphs:
-        doc, (gold_tokens, gold_sentences) = segmenter(paragraph.text), paragraph.offsets()
-        tokens.add({(token.idx, token.idx + len(token)) for token in doc}, set(gold_tokens))
-        sentences.add({(sentence.start_char, sentence.end_char) for sentence in doc.sents}, set(gold_sentences))
-    print(f"{name}: token F1 {100 * tokens.f1:.2f}, sentence F1 {100 * sentences.f1:.2f}")
+    paragraphs = list(paragraphs)
+    tokens, sentences = evaluate_segmenter(segmenter, paragraphs)
+    print(
+        f"{name}, {len(paragraphs):,} paragraphs: token F1 {100 * tokens.f1:.2f}, sentence F1 {100 * sentences.f1:.2f}"
+    )
 
 
 def stock_stanza(folder: Path) -> stanza.Pipeline:

@@ -8,6 +8,7 @@ from pathlib import Path
 from .brat_conf import write_conf
 from .file_names import FileNames
 from .record import Annotation, Document, Range, Relation, quotes
+from .replacing import differing_file, refuse_input, replacing
 from .text import decode
 
 _SPAN = re.compile(r"(T\S*)\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t?(.*)")
@@ -59,15 +60,12 @@ def write_brat(
         files = {folder / f"{name}.txt": document.text.encode(), folder / f"{name}.ann": "".join(lines).encode()}
         changed = [path for path, content in files.items() if not path.exists() or path.read_bytes() != content]
         for path in changed:
-            if path.resolve() in inputs:
-                raise ValueError(f"{path} is an input; choose another output")
+            refuse_input(path, inputs)
             if path.exists() and path.stat().st_size and not overwrite:
-                raise FileExistsError(f"{path} exists and differs; choose another folder, or pass --overwrite")
-        folder.mkdir(parents=True, exist_ok=True)
+                raise differing_file(path)
         for path in changed:
-            scratch = path.with_name(f".{path.name}.part")
-            scratch.write_bytes(files[path])
-            scratch.replace(path)
+            with replacing(path) as scratch:
+                scratch.write_bytes(files[path])
     folder.mkdir(parents=True, exist_ok=True)
     write_conf(folder)
     if left_out:

@@ -68,7 +68,7 @@ def find_inputs(
 
 def read_documents(inputs: Iterable[Input], encoding: str = "utf-8") -> Iterator[Document]:
     try:
-        "a".encode(encoding)
+        "a".encode(encoding)  # unlike `codecs.lookup`, this refuses codecs that are not for text
     except LookupError as error:
         raise ValueError(str(error)) from error
     for source in inputs:

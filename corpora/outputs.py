@@ -12,6 +12,7 @@ from .brat import write_brat
 from .file_names import FileNames
 from .jsonl import write_jsonl
 from .record import Document
+from .replacing import differing_file, refuse_input, replacing
 
 Writer = Callable[[Iterable[Document], IO[bytes]], None]
 WRITERS: dict[str, Writer] = {"bioc-xml": write_bioc_xml, "bioc-json": write_bioc_json, "jsonl": write_jsonl}
@@ -36,7 +37,7 @@ class Output:
             raise ValueError(f"{path} names a {by_extension} file, but the format asked for is {self._format}")
         if not self._is_file and path.exists() and not path.is_dir():
             raise ValueError(f"{path} exists and is not a folder")
-        self._protect_inputs(path)
+        refuse_input(path, self._inputs)
 
     def write(self, documents: Iterable[Document]) -> None:
         if self._format == "brat":
@@ -48,21 +49,11 @@ class Output:
             for origin, group in groupby(documents, lambda document: document.origin):
                 self._write_file(group, self._path / (names.claim(origin) + _EXTENSIONS[self._format]))
 
-    def _protect_inputs(self, path: Path) -> None:
-        if path.resolve() in self._inputs:
-            raise ValueError(f"{path} is an input; choose another output")
-
     def _write_file(self, documents: Iterable[Document], path: Path) -> None:
-        """The file takes its name only when it is complete."""
-        self._protect_inputs(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        scratch = path.with_name(f".{path.name}.part")
-        try:
+        refuse_input(path, self._inputs)
+        with replacing(path) as scratch:
             with scratch.open("wb") as file:
                 WRITERS[self._format](documents, file)
             is_another = not self._is_file and path.exists() and not filecmp.cmp(scratch, path, shallow=False)
             if is_another and not self._overwrite:
-                raise FileExistsError(f"{path} exists and differs; choose another folder, or pass --overwrite")
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+                raise differing_file(path)

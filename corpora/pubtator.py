@@ -48,8 +48,8 @@ def _with_placed_mentions(document: Document) -> Document:
         trimmed = replace(document, text="", passages=[])
         for passage in document.passages:
             _add_passage(trimmed, passage.metadata["type"], document.text[passage.start : passage.end].rstrip())
-        if sum(fitting(trimmed)) > sum(placed):
-            document, placed = trimmed, fitting(trimmed)
+        if sum(placed_if_trimmed := fitting(trimmed)) > sum(placed):
+            document, placed = trimmed, placed_if_trimmed
     for annotation, fits in zip(document.annotations, placed, strict=True):
         annotation.placed = fits
     return document

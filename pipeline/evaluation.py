@@ -1,15 +1,17 @@
-"""Scores a pipeline's entities against a gold corpus: from raw text, by exact span and label."""
+"""Scores a pipeline against a gold corpus: from raw text, by exact span and label."""
 
 import logging
 import os
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from pathlib import Path
 
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from ontorim.corpora.inputs import find_inputs, read_documents
 from ontorim.corpora.record import Document
-from ontorim.corpora.scoring import LabelledScore
+from ontorim.corpora.scoring import LabelledScore, Score
+from ontorim.corpora.treebanks import Paragraph
 from ontorim.ontologies.catalog import source_names
 
 from .annotation import process
@@ -59,6 +61,16 @@ def evaluate(nlp: Language, documents: Iterable[Document], labels: Collection[st
         entities = [entity for entity in doc.ents if labels is None or entity.label_ in labels]
         score.add({(each.label_, ((each.start_char, each.end_char),)) for each in entities}, gold_entities(document))
     return score
+
+
+def evaluate_segmenter(segmenter: Callable[[str], Doc], paragraphs: Iterable[Paragraph]) -> tuple[Score, Score]:
+    """The scores of the tokens, and of the sentences."""
+    tokens, sentences = Score(), Score()
+    for paragraph in paragraphs:
+        doc, (gold_tokens, gold_sentences) = segmenter(paragraph.text), paragraph.offsets()
+        tokens.add({(token.idx, token.idx + len(token)) for token in doc}, set(gold_tokens))
+        sentences.add({(sentence.start_char, sentence.end_char) for sentence in doc.sents}, set(gold_sentences))
+    return tokens, sentences
 
 
 def _is_brat(path: Path) -> bool:

@@ -55,7 +55,7 @@ class Tagger(Saveable):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """None until a model is loaded: spaCy asks for them before it restores a saved one."""
+        """Empty until a model is loaded: spaCy asks for them before it restores a saved one."""
         return tuple(self.trained.labels) if "trained" in vars(self) else ()
 
     @cached_property

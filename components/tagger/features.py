@@ -1,4 +1,4 @@
-"""From a `Doc` to the tagger's inputs. White-space tokens are left out, so line wrapping changes nothing."""
+"""From a `Doc` to the tagger's inputs. White-space tokens are left out."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence

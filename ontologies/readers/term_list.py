@@ -46,21 +46,27 @@ def read_term_list(file: Iterable[str], name: str, *, is_table: bool) -> Iterato
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row]:
-    """Rows that are not empty, with the line on which each starts, and without their empty last cells."""
+    """Rows that are not empty, with the line on which each starts."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 1
     try:
         for row in reader:
             if reader.line_num > start and sum(line.count('"') for line in lines[start - 1 : reader.line_num]) % 2:
                 raise csv.Error("a quotation mark is never closed")
-            cells = [cell.replace("\xa0", " ").strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
+            cells = _trimmed(row)
             if cells and not (len(cells) == 1 and cells[0].startswith("# ")):
                 yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(f"line {start}: {error}") from error
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    """Without white space around the cells, and without the empty last ones."""
+    cells = [cell.replace("\xa0", " ").strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def _column(cell: str) -> str:
@@ -76,9 +82,7 @@ def _with_header(lines: list[str]) -> tuple[list[str], Iterator[Row]] | None:
     for separator in _SEPARATORS:
         above: list[list[str]] = []
         for number, line in early:
-            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-            while cells and not cells[-1]:
-                cells.pop()
+            cells = _trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
             columns = [_column(cell) for cell in cells]
             if "label" not in columns and "id" in columns:  # `code,description`
                 columns = ["label" if column == "definition" else column for column in columns]

@@ -14,8 +14,8 @@ from stanza.models.tokenization.utils import create_dictionary
 
 from ontorim.components.segmenter.tokenizer import SHIPPED_MODELS, Segmenter
 from ontorim.corpora.inputs import find_inputs, read_documents
-from ontorim.corpora.scoring import Score
 from ontorim.corpora.treebanks import read_craft, read_spaccc_test
+from ontorim.evaluation import evaluate_segmenter
 
 AWKWARD = [
     "Dr. Lee gave 2.5 mg/kg of 5-FU (i.v.), e.g. to E. coli-infected mice. p53 was lost!  Why?",
@@ -148,10 +148,6 @@ def test_accuracy_on_the_test_sets(unpacked, language):
         paragraphs = read_craft(unpacked("corpora/craft").parent, "test")
     else:
         paragraphs = read_spaccc_test(unpacked("corpora/spaccc-segmentation"))
-    segmenter, tokens, sentences = Segmenter(spacy.blank(language).vocab, language), Score(), Score()
-    for paragraph in paragraphs:
-        doc, (gold_tokens, gold_sentences) = segmenter(paragraph.text), paragraph.offsets()
-        tokens.add({(token.idx, token.idx + len(token)) for token in doc}, set(gold_tokens))
-        sentences.add({(sentence.start_char, sentence.end_char) for sentence in doc.sents}, set(gold_sentences))
+    tokens, sentences = evaluate_segmenter(Segmenter(spacy.blank(language).vocab, language), paragraphs)
     assert tokens.f1 >= 0.995
     assert sentences.f1 >= 0.97

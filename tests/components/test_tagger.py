@@ -26,8 +26,9 @@ def test_finds_chemicals_and_diseases(en):
     assert entities(en(TEXT)) == ENTITIES
 
 
-def test_line_wrapping_changes_nothing(en):
-    assert entities(en("\ufeff" + textwrap.fill(TEXT, 45).replace("\n", "\r\n  "))) == ENTITIES
+@pytest.mark.parametrize("columns", [22, 45])
+def test_line_wrapping_changes_nothing(en, columns):
+    assert entities(en("\ufeff" + textwrap.fill(TEXT, columns).replace("\n", "\r\n  "))) == ENTITIES
 
 
 def test_the_items_of_a_list_stay_apart(en):
