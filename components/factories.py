@@ -41,7 +41,7 @@ def make_abbreviations(nlp: Language, name: str) -> Callable[[Doc], Doc]:
 def make_gazetteer(
     nlp: Language, name: str, sources: list[str] | None, scopes: list[str] | None, plain: bool
 ) -> Callable[[Doc], Doc]:
-    from ontorim.ontologies.catalog import BUNDLED
+    from ontorim.ontologies.bundles import BUNDLED
 
     from .gazetteer.component import Gazetteer
     from .gazetteer.lookup import DEFAULT_SCOPES, Rules

@@ -1,109 +1,160 @@
-"""Finds a source by name or file, and compiles it the first time."""
+"""Finds a source by name or path, compiles it the first time, and keeps those that the user adds."""
 
 import hashlib
 import json
 import logging
-import lzma
 import os
 import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from . import readers
-from .arrays import unpack
-from .concept import Provenance
-from .home import cached, home, publish
+from .bundles import BUNDLED, open_bundled
+from .home import cached, file_digest, home, publish
+from .label_index import LabelIndex, forget_index
+from .selection import Selection
 from .store import Store
 
-BUNDLED = ("mesh", "go", "mondo", "hgnc", "wordnet")
-BUNDLE_FOLDER = Path(__file__).parent / "bundled"
-_COMPILER_VERSION = 1  # raise it when a reader or the compiler would give another result, to renew cached stores
+_READERS_VERSION = 2  # raise it when a reader would give another result, to renew the stores cached for files
+_LARGEST_HASHED = 50_000_000  # bytes; a larger file is known by its size and time
 
+PathLike = str | os.PathLike[str]
 logger = logging.getLogger("ontorim")
 
 
-def open_source(source: str | os.PathLike[str]) -> Store:
-    """A source that was added or is bundled, by name, or else an ontology file."""
-    if isinstance(source, str):
-        for name, path in _added().items():
-            if name.lower() == source.lower():
-                return Store(path, name)
-        if source.lower() in BUNDLED:
-            return open_bundled(source.lower())
-    path = _existing_file(source)
-    name = readers.source_name(path)
-    # Bare ids get the name as their prefix, so it is part of the content.
-    key = hashlib.sha256(json.dumps([_file_digest(path), path.name]).encode()).hexdigest()[:20]
-    store = Store(cached(f"file-{key}-{_COMPILER_VERSION}.store", lambda target: _compile(path, name, target)), name)
-    _report_skipped_lines(path, store)
+def open_source(source: PathLike) -> Store:
+    """A source that was added or is bundled, by name, or else an ontology's file, folder or archive."""
+    if isinstance(source, str) and (store := installed(source)) is not None:
+        return store
+    path = existing_path(source)
+
+    def build(target: Path) -> None:
+        from .building import compile_files, describe
+
+        compile_files([path], describe(path).name, Selection(), target)
+
+    store = Store(cached(f"file-{_fingerprint(path)}-{_READERS_VERSION}.store", build), "")
+    store.name = store.header["name"]
+    _report_problems(str(path), store)
     return store
 
 
-def open_bundled(name: str) -> Store:
-    if name not in BUNDLED:
-        raise ValueError(f"no source named {name!r} is bundled")
-    bundle = BUNDLE_FOLDER / f"{name}.xz"
-
-    def build(target: Path) -> None:
-        from .compiler import write_store
-
-        logger.info("Unpacking %s (first run only)", name)
-        write_store(*unpack(lzma.decompress(bundle.read_bytes())), target)
-
-    return Store(cached(f"{name}-{_file_digest(bundle)}-{_COMPILER_VERSION}.store", build), name, bundled=True)
+def installed(name: str) -> Store | None:
+    """The added or bundled source of this name, in any letter case."""
+    if path := _added_path(name):
+        return Store(path, path.stem)
+    return open_bundled(name.lower()) if name.lower() in BUNDLED else None
 
 
-def add_source(file: str | os.PathLike[str], name: str | None = None) -> Store:
-    """Compiles a file for later use by name, in place of any source of that name."""
-    path = _existing_file(file)
-    name = name or readers.source_name(path)
-    if not re.fullmatch(r"\w[\w.-]*", name):
-        raise ValueError(f"{name!r} cannot name a source: use letters, digits, '.', '-' and '_'")
-    name = next((known for known in source_names() if known.lower() == name.lower()), name)
-    target = home().absolute() / "sources" / f"{name}.store"
-    store = Store(publish(target, lambda scratch: _compile(path, name, scratch), replace=True), name)
-    _report_skipped_lines(path, store)
+def add_source(
+    files: PathLike | Sequence[PathLike], name: str | None = None, selection: Selection | None = None, release: str = ""
+) -> Store:
+    """Compiles one source from its files for later use by name, in place of any source of that name."""
+    from .building import compile_files, describe
+
+    paths = [existing_path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    name = checked_name(name or describe(paths[0]).name)
+    store = install(name, lambda target: compile_files(paths, name, selection or Selection(), target, release))
+    _report_problems(str(paths[0]) if len(paths) == 1 else name, store)
+    return store
+
+
+def install(name: str, build: Callable[[Path], object]) -> Store:
+    """The source before it stays in use until `build` has written the whole store and it has its index."""
+    name = checked_name(name)
+    path, earlier = home().absolute() / "sources" / f"{name}.store", None
+    with suppress(ValueError):  # a damaged source can be replaced
+        earlier = installed(name)
+
+    def build_and_index(scratch: Path) -> None:
+        build(scratch)
+        LabelIndex(Store(scratch, name))
+
+    store = Store(publish(path, build_and_index, replace=True), name)
+    if earlier:
+        _report_losses(earlier, store)
+        _forget(earlier)
     return store
 
 
 def remove_source(name: str) -> None:
     """Forgets an added source. A bundled one of that name is then used again."""
-    paths = [path for added, path in _added().items() if added.lower() == name.lower()]
-    if not paths:
-        raise ValueError(f"no source named {name!r} has been added")
-    paths[0].unlink()
+    if not (path := _added_path(name)):
+        is_bundled = name.lower() in BUNDLED
+        raise ValueError(f"no source named {name!r} has been added" + "; a bundled one cannot be removed" * is_bundled)
+    store = None
+    with suppress(ValueError):
+        store = Store(path, name)
+    path.unlink()
+    if store:
+        _forget(store)
 
 
 def source_names() -> list[str]:
-    return list(dict.fromkeys([*BUNDLED, *_added()]))
+    return list(dict.fromkeys([*BUNDLED, *(path.stem for path in _added())]))
 
 
-def _added() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((home().absolute() / "sources").glob("*.store"))}
+def checked_name(name: str) -> str:
+    """In the letter case of any source that it would replace."""
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise ValueError(f"{name!r} cannot name a source: use letters, digits, '.', '-' and '_'")
+    return next((known for known in source_names() if known.lower() == name.lower()), name)
 
 
-def _existing_file(source: str | os.PathLike[str]) -> Path:
+def existing_path(source: PathLike) -> Path:
     path = Path(source).expanduser()
-    if not path.is_file():
-        raise ValueError(f"{path} is neither a file nor a known source ({', '.join(source_names())})")
+    if not os.fspath(source) or not (path.is_file() or path.is_dir()):
+        advice = f"; `ontorim ontology add {source}` may get it" if re.fullmatch(r"\w+", os.fspath(source)) else ""
+        raise ValueError(f"{source} is neither a file nor a known source ({', '.join(source_names())}){advice}")
     return path
 
 
-def _file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
+def _added() -> list[Path]:
+    return sorted((home().absolute() / "sources").glob("*.store"))
 
 
-def _compile(path: Path, name: str, target: Path) -> None:
-    from .compiler import to_columns, write_store
-
-    logger.info("Compiling %s", path)
-    provenance = Provenance()
-    columns, header = to_columns(readers.read_concepts(path, name, provenance), provenance)
-    if not len(columns["labels"]):
-        raise ValueError(f"{path} holds no named concept" + "".join(f"; {cause}" for cause in provenance.problems[:1]))
-    write_store(columns, header, target)
+def _added_path(name: str) -> Path | None:
+    return next((path for path in _added() if path.stem.lower() == name.lower()), None)
 
 
-def _report_skipped_lines(path: Path, store: Store) -> None:
-    if count := store.provenance.skipped_lines:
-        logger.warning("%s: skipped %d bad line(s): %s", path, count, "; ".join(store.provenance.problems[:3]))
+def _fingerprint(path: Path) -> str:
+    """Bare ids get the source's name as their prefix, so the path's name is part of the content."""
+    folder = path if path.is_dir() else path.parent if path.suffix.lower() == ".def" else None
+    if folder is None and path.stat().st_size <= _LARGEST_HASHED:
+        facts: list[object] = [file_digest(path)]
+    else:
+        files = sorted(each for each in folder.rglob("*") if each.is_file()) if folder else [path]
+        facts = [(str(each.resolve()), each.stat().st_size, each.stat().st_mtime_ns) for each in files]
+    return hashlib.sha256(json.dumps([path.name, facts]).encode()).hexdigest()[:20]
+
+
+def _forget(store: Store) -> None:
+    """Frees the disk of an index that no added source needs. One that something else needs is built again."""
+    with suppress(ValueError):
+        in_use = [Store(path, "").digest for path in _added()]
+        if store.name.lower() in BUNDLED:
+            in_use.append(open_bundled(store.name.lower()).digest)
+        if store.digest not in in_use:
+            forget_index(store)
+
+
+def _report_problems(origin: str, store: Store) -> None:
+    provenance = store.provenance
+    if count := provenance.skipped_lines:
+        logger.warning("%s: skipped %d bad line(s): %s", origin, count, "; ".join(provenance.problems[:3]))
+    if count := provenance.stray_labels:
+        logger.warning("%s: left out %s label(s) of ids that it does not have", origin, f"{count:,}")
+
+
+def _report_losses(earlier: Store, store: Store) -> None:
+    losses = []
+    if not store.provenance.restriction:
+        if len(store) < 0.8 * len(earlier):
+            losses.append(f"{len(earlier):,} concepts, against {len(store):,} now")
+        if "" not in store.languages and (lost := (earlier.languages & {"en", "es"}) - store.languages):
+            losses.append(f"labels in {' and '.join(sorted(lost))}")
+    if earlier.digest != store.digest and not earlier.vector_method.startswith("structural"):
+        losses.append(f"{earlier.vector_method.partition('-')[0]} vectors")
+    if losses:
+        remedy = f"; `ontorim ontology remove {store.name}` brings it back" if earlier.bundled else ""
+        logger.warning("the %s that this replaces had %s%s", store.name, ", and ".join(losses), remedy)

@@ -6,7 +6,14 @@ from typing import NamedTuple
 SCOPES = ("name", "exact", "unscoped", "narrow", "related", "broad")
 """How closely a label names its concept, best first. `unscoped` is a synonym whose source does not say."""
 
-PARENT_RELATIONS = frozenset({"is_a", "instance_of", "mapped_to"})
+PARENT_RELATIONS = frozenset({"is_a", "instance_of", "mapped_to", "category"})
+NEGATIVE_RELATIONS = frozenset(
+    {"antonym", "distinct_from", "not_capable_of", "not_desires", "not_has_property", "not_is_a", "not_used_for"}
+)
+"""Edges that deny a likeness, and so do not shape vectors."""
+
+MERGED_INTO = "merged_into"
+"""The compiler folds a concept with this edge into its target: its names become synonyms, and its id a former id."""
 
 
 class Label(NamedTuple):
@@ -38,6 +45,19 @@ class Concept:
         return self.labels[0].text if self.labels else self.id
 
 
+class Addition(Concept):
+    """More about a concept, by its current or a former id. It is left out unless some `Concept` declares that id."""
+
+    __slots__ = ()
+
+
+Link = tuple[str, str, str]
+"""Origin, relation and target: an edge that is kept only if both ends are declared. Far cheaper than an `Addition`."""
+
+Record = Concept | Link
+"""Records of the same id make one concept, wherever they stand."""
+
+
 @dataclass
 class Provenance:
     """Where a source came from, and what its reader had to skip."""
@@ -46,8 +66,7 @@ class Provenance:
     general: bool = False  # everyday language, as opposed to a biomedical vocabulary
     skipped_lines: int = 0
     problems: list[str] = field(default_factory=list)
-
-    def skip_line(self, number: int, cause: str) -> None:
-        self.skipped_lines += 1
-        if len(self.problems) < 10:
-            self.problems.append(f"line {number}: {cause}")
+    stray_labels: int = 0  # translations and other labels of concepts that the source does not have
+    restriction: str = ""  # how it was cut down, in words
+    prefixes: dict[str, str] = field(default_factory=dict)  # of the namespaces that its IRIs had
+    type_aliases: dict[str, list[str]] = field(default_factory=dict)  # a type's codes, groups and broader types

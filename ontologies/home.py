@@ -1,5 +1,6 @@
 """The user's data folder, and files that are built there once."""
 
+import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -21,6 +22,9 @@ def publish(path: Path, build: Callable[[Path], object], *, replace: bool = Fals
             if replace or not path.exists():
                 try:
                     build(scratch)
+                    if scratch.is_file():
+                        with scratch.open("r+b") as file:
+                            os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
                     scratch.replace(path)
                 finally:
                     if scratch.is_file():
@@ -30,4 +34,13 @@ def publish(path: Path, build: Callable[[Path], object], *, replace: bool = Fals
 
 def cached(name: str, build: Callable[[Path], object]) -> Path:
     """A file that can be rebuilt at any time. `name` must change whenever its content would."""
-    return publish(home().absolute() / "cache" / name, build)
+    return publish(cache_path(name), build)
+
+
+def cache_path(name: str) -> Path:
+    return home().absolute() / "cache" / name
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:20]

@@ -1,14 +1,17 @@
 """Finds a source's labels by the stems of their words.
 
 An Aho-Corasick automaton knows the first words of every label of several words, and says where in a text one may
-start and how far it may reach. A memory-mapped table, sorted by a checksum of all the stems, then gives the labels.
-Leaving one-word labels and long tails out of the automaton is what makes it quick to load.
+start. From there a memory-mapped table of flags, by the running checksum of the stems, says word by word whether a
+label goes on or ends. A sorted table of those checksums then gives the labels.
+
+Only the automaton must be loaded, so it leaves out one-word labels, long tails, and very large sources.
 """
 
 import logging
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from zlib import crc32
 
@@ -16,19 +19,21 @@ import ahocorasick
 import numpy as np
 
 from . import normaliser
-from .arrays import Arrays, map_file, pack, split_strings
-from .home import cached
+from .arrays import Arrays, map_file, write_file
+from .home import cache_path, cached
 from .store import Store
 
-_VERSION = 2
+MOST_HEADS = 1_000_000  # of one source; the automaton would take a second and 250 MB for each million
+_VERSION = 3
 _HEAD_WORDS = 3
 _CODE_LENGTH = 2
+_GOES_ON, _ENDS = 1, 2  # a byte holds these flags for four checksums
 
 logger = logging.getLogger("ontorim")
 
 
 def encode_word(folded: str) -> tuple[bytes, str]:
-    """A word's part of a table key, and its code in the automaton.
+    """A word's part of a checksum, and its code in the automaton.
 
     The library scans a node's children one by one, so a code is two characters from small alphabets. The alphabets
     differ, so no match starts inside a code. Words may share a code: whoever looks up a label must compare it.
@@ -38,87 +43,119 @@ def encode_word(folded: str) -> tuple[bytes, str]:
     return stem, chr(1 + checksum % 61) + chr(64 + checksum // 61 % 61)
 
 
+def forget_index(store: Store) -> None:
+    cache_path(_file_name(store)).unlink(missing_ok=True)
+
+
 class LabelIndex:
     def __init__(self, store: Store) -> None:
-        name = f"{store.digest}-{normaliser.VERSION}.{_VERSION}.index"
-        arrays, _ = map_file(cached(name, lambda path: _build(store, path)))
+        arrays, header = map_file(cached(_file_name(store), lambda path: _build(store, path)))
         self._keys, self._labels, self._buckets = arrays["keys"].data, arrays["labels"].data, arrays["buckets"].data
-        self.heads, self.reaches = arrays["heads"], arrays["reaches"]
+        self._flag_array, self._flags = arrays["flags"], arrays["flags"].data
+        self._bucket_shift, self._flag_shift = header["bucket_shift"], header["flag_shift"]
+        self.heads = arrays.get("heads")
 
-    def labels(self, stems: bytes) -> memoryview | None:
-        """The rows of the labels that may have these stems."""
-        key = crc32(stems)
-        keys, bucket_end = self._keys, self._buckets[(key >> 16) + 1]
-        first = bisect_left(keys, key, self._buckets[key >> 16], bucket_end)
+    def labels(self, key: int) -> memoryview | None:
+        """The rows of the labels whose stems may have this checksum."""
+        keys, bucket = self._keys, key >> self._bucket_shift
+        bucket_end = self._buckets[bucket + 1]
+        first = bisect_left(keys, key, self._buckets[bucket], bucket_end)
         if first == bucket_end or keys[first] != key:
             return None
         return self._labels[first : bisect_right(keys, key, first, bucket_end)]
+
+    def phrases(self, stems: Sequence[bytes], first: int, limit: int) -> list[tuple[int, int]]:
+        """Where labels of several words that start at `first` may end, and their checksums; the longest first."""
+        table, shift = self._flags, self._flag_shift
+        key, found = crc32(stems[first]), []
+        for word in range(first + 1, limit):
+            key = crc32(stems[word], key)
+            if flags := table[key >> shift] >> (key & 6) & 3:
+                if flags & _ENDS:
+                    found.append((word + 1, key))
+                if flags & _GOES_ON:
+                    continue
+            break
+        return found[::-1]
+
+    def starts(self, stems: Sequence[bytes]) -> set[int]:
+        """For a source that is not in the automaton: the words that, with the next, may begin a label."""
+        keys = np.fromiter(map(crc32, stems[1:], map(crc32, stems)), np.uint32, len(stems) - 1)
+        return set(np.flatnonzero(self._flag_array[keys >> self._flag_shift] >> (keys & 6) & 3).tolist())
 
 
 class HeadAutomaton:
     """One automaton for several sources, since a pass over a text costs about the same however many it holds."""
 
     def __init__(self, indexes: Sequence[LabelIndex]) -> None:
-        self._sources = len(indexes)
+        self._indexes = indexes
         self._automaton = ahocorasick.Automaton(ahocorasick.STORE_INTS)
-        heads = np.concatenate([np.zeros(0, ">u8"), *(index.heads.view(">u8").ravel() for index in indexes)])
+        held = {source: index.heads for source, index in enumerate(indexes) if index.heads is not None}
+        heads = np.concatenate([np.zeros(0, ">u8"), *(own.view(">u8").ravel() for own in held.values())])
         heads, positions = np.unique(heads, return_inverse=True)
         characters = heads.astype(">u8").view(np.uint8).reshape(-1, 8)
-        # A head's value is a number for its own length and its reach in each source; few such combinations occur.
+        # A head's value is a number for its own length and the sources that have it; few such combinations occur.
         values = np.count_nonzero(characters, axis=1) // _CODE_LENGTH
-        self._meanings: list[tuple[int, list[tuple[int, int]]]] = [(words, []) for words in range(_HEAD_WORDS + 1)]
-        for source, index in enumerate(indexes):
-            own, positions = np.split(positions, [len(index.reaches)])
-            combinations, numbers = np.unique(values[own] << 32 | index.reaches, return_inverse=True)
+        self._meanings: list[tuple[int, list[int]]] = [(words, []) for words in range(_HEAD_WORDS + 1)]
+        for source, own_heads in held.items():
+            own, positions = np.split(positions, [len(own_heads)])
+            earlier, numbers = np.unique(values[own], return_inverse=True)
             values[own] = len(self._meanings) + numbers
-            for combination in combinations.tolist():
-                words, reaches = self._meanings[combination >> 32]
-                self._meanings.append((words, [*reaches, (source, combination & 0xFFFFFFFF)]))
+            for words, sources in [self._meanings[value] for value in earlier]:
+                self._meanings.append((words, [*sources, source]))
         for start in range(0, len(heads), 10_000):
             codes = characters[start : start + 10_000].astype(np.uint32).view("U8").ravel().tolist()
             for head, value in zip(codes, values[start : start + 10_000].tolist(), strict=True):
                 self._automaton.add_word(head, value)
         self._automaton.make_automaton()
 
-    def reaches(self, codes: str) -> list[dict[int, int]]:
-        """For each source: the words at which a label of several words may start, and the most words it may have."""
-        found: list[dict[int, int]] = [{} for _ in range(self._sources)]
+    def starts(self, codes: str, stems: Sequence[bytes]) -> list[set[int]]:
+        """For each source, the words at which a label of several words may start."""
+        found = [index.starts(stems) if index.heads is None else set() for index in self._indexes]
         if self._automaton.kind == ahocorasick.AHOCORASICK:
-            # Of two heads at one word the longer comes later, and reaches further.
             for last, value in self._automaton.iter(codes):
-                words, reaches = self._meanings[value]
-                for source, reach in reaches:
-                    found[source][last // _CODE_LENGTH + 1 - words] = reach
+                words, sources = self._meanings[value]
+                for source in sources:
+                    found[source].add(last // _CODE_LENGTH + 1 - words)
         return found
 
 
-def _current_labels(store: Store) -> Iterator[tuple[int, str]]:
-    texts = split_strings(store.arrays["labels"])
-    for row in np.flatnonzero(store.arrays["obsolete"][store.arrays["labels.concept"]] == 0).tolist():
-        yield row, texts[row]
+def _file_name(store: Store) -> str:
+    return f"{store.digest}-{normaliser.VERSION}.{_VERSION}.index"
 
 
 def _build(store: Store, path: Path) -> None:
-    logger.info("Indexing %s (first run only)", store.name)
-    encode = cache(lambda word: encode_word(normaliser.fold(word)))
-    rows, keys = [], []
-    longest: dict[str, int] = {}
-    for row, text in _current_labels(store):
-        if words := normaliser.words_of(text):
-            stems, codes = zip(*map(encode, words), strict=True)
+    logger.info("Indexing %s (once)", store.name)
+    encode = lru_cache(1_000_000)(lambda word: encode_word(normaliser.fold(word)))
+    is_current = store.arrays["obsolete"][store.arrays["labels.concept"]] == 0
+    rows, keys, prefixes = array("i"), array("I"), array("I")
+    heads: set[str] = set()
+    for row, (text, wanted) in enumerate(zip(store.label_texts, is_current.data, strict=True)):
+        if wanted and (words := list(map(encode, normaliser.words_of(text)))):
+            key = crc32(words[0][0])
+            if len(words) > 1:
+                for stem, _ in words[1:-1]:
+                    prefixes.append(key := crc32(stem, key))
+                key = crc32(words[-1][0], key)
+                if len(heads) <= MOST_HEADS:
+                    heads.add("".join([code for _, code in words[:_HEAD_WORDS]]))
             rows.append(row)
-            keys.append(crc32(b"".join(stems)))
-            head = "".join(codes[:_HEAD_WORDS])
-            if len(words) > longest.get(head, 1):
-                longest[head] = len(words)
-    order = np.argsort(np.array(keys, np.uint32), kind="stable")
-    sorted_keys = np.array(keys, np.uint32)[order]
-    heads = sorted(longest)
+            keys.append(key)
+
+    order = np.asarray(keys).argsort(kind="stable")
+    sorted_keys = np.asarray(keys)[order]
+    bucket_bits = min(max(len(keys).bit_length() - 2, 1), 24)
+    flag_bits = min(max(max(len(keys), len(prefixes)).bit_length() + 2, 8), 28)
+    flags = np.zeros(2**flag_bits, np.uint8)
+    for flag, flagged in ((_ENDS, sorted_keys), (_GOES_ON, np.asarray(prefixes))):
+        for place in range(0, 8, 2):
+            flags[flagged[flagged & 6 == place] >> (32 - flag_bits)] |= flag << place
     arrays: Arrays = {
         "keys": sorted_keys,
-        "labels": np.array(rows, np.int32)[order],
-        "buckets": np.searchsorted(sorted_keys >> 16, np.arange(2**16 + 1)).astype(np.int32),
-        "heads": np.array(heads, "S8").view(np.uint8).reshape(-1, 8),
-        "reaches": np.array([longest[head] for head in heads], np.int32),
+        "labels": np.asarray(rows)[order],
+        "buckets": (sorted_keys >> (32 - bucket_bits)).searchsorted(np.arange(2**bucket_bits + 1)).astype(np.int32),
+        "flags": flags,
     }
-    path.write_bytes(pack(arrays, {}))
+    if len(heads) <= MOST_HEADS:
+        arrays["heads"] = np.array(sorted(heads), "S8").view(np.uint8).reshape(-1, 8)
+    write_file(arrays, {"bucket_shift": 32 - bucket_bits, "flag_shift": 32 - flag_bits}, path)

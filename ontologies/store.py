@@ -6,12 +6,21 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from .arrays import Strings, map_file
+import numpy as np
+
+from .arrays import Arrays, Strings, join_strings, map_file
 from .concept import Concept, Edge, Label, Provenance
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LIST_COLUMNS = ("labels", "edges", "xrefs", "types", "former_ids")
-STRING_COLUMNS = ("ids", "definitions", *LIST_COLUMNS)
+"""Each has its entries' rows, ascending, in `NAME.concept`. `types` number `type_names`; `edges` number the ids, and
+after them the `outside` targets."""
+STRING_COLUMNS = ("ids", "definitions", "labels", "xrefs", "former_ids", "outside", "type_names")
+COLUMNS = (
+    *STRING_COLUMNS,
+    *("obsolete", "labels.kind", "edges", "edges.relation", "types"),
+    *(f"{name}.concept" for name in LIST_COLUMNS),
+)
 
 
 def id_key(concept_id: str) -> int:
@@ -24,15 +33,18 @@ class Store:
     def __init__(self, path: Path, name: str, *, bundled: bool = False) -> None:
         self.path, self.name, self.bundled = path, name, bundled
         self.arrays, header = map_file(path)
-        if header.get("format") != FORMAT_VERSION:
+        if header.get("format") == 1:
+            self.arrays.update(_numbered_edges_and_types(self.arrays))
+        elif header.get("format") != FORMAT_VERSION:
             raise ValueError(f"{path} has store format {header.get('format')}, which needs a newer Ontorim")
+        self.header = header
         self.digest: str = header["digest"]
         self.provenance = Provenance(**header["provenance"])
         self.vector_method: str = header["vectors"]
         self.vectors = self.arrays["vectors"]
         self.label_kinds = [Label("", *kind) for kind in header["label_kinds"]]
         self._relations: list[str] = header["relations"]
-        self._strings = {name: Strings(self.arrays[name], self.arrays[f"{name}.start"]) for name in STRING_COLUMNS}
+        self._strings = {name: Strings(self.arrays[name], self.arrays.get(f"{name}.start")) for name in STRING_COLUMNS}
         self.ids, self.label_texts = self._strings["ids"], self._strings["labels"]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -43,6 +55,11 @@ class Store:
 
     def __iter__(self) -> Iterator[Concept]:
         return map(self.concept_at, range(len(self)))
+
+    @property
+    def languages(self) -> set[str]:
+        """Of the labels. An empty one stands for any language."""
+        return {kind.language for kind in self.label_kinds}
 
     def row(self, concept_id: str) -> int | None:
         """The row of a current or former id. Letter case matters only between ids that differ in nothing else."""
@@ -64,19 +81,25 @@ class Store:
         return concept_id
 
     def concept_at(self, row: int) -> Concept:
-        def entries(column: str) -> dict[int, str]:
+        def entries(column: str) -> range:
             owners = self.arrays[f"{column}.concept"].data
-            return {i: self._strings[column][i] for i in range(bisect_left(owners, row), bisect_left(owners, row + 1))}
+            return range(bisect_left(owners, row), bisect_left(owners, row + 1))
 
-        kinds, relations = self.arrays["labels.kind"], self.arrays["edges.relation"]
+        def strings(column: str) -> list[str]:
+            return [self._strings[column][i] for i in entries(column)]
+
+        def node(number: int) -> str:
+            return self.ids[number] if number < len(self) else self._strings["outside"][number - len(self)]
+
+        kinds, relations, targets = (self.arrays[name] for name in ("labels.kind", "edges.relation", "edges"))
         return Concept(
             id=self.ids[row],
-            labels=[self.label_kinds[kinds[i]]._replace(text=text) for i, text in entries("labels").items()],
+            labels=[self.label_kinds[kinds[i]]._replace(text=self.label_texts[i]) for i in entries("labels")],
             definition=self._strings["definitions"][row],
-            edges=[Edge(self._relations[relations[i]], target) for i, target in entries("edges").items()],
-            xrefs=list(entries("xrefs").values()),
-            types=list(entries("types").values()),
-            former_ids=list(entries("former_ids").values()),
+            edges=[Edge(self._relations[relations[i]], node(targets[i])) for i in entries("edges")],
+            xrefs=strings("xrefs"),
+            types=[self._strings["type_names"][self.arrays["types"][i]] for i in entries("types")],
+            former_ids=strings("former_ids"),
             obsolete=bool(self.arrays["obsolete"][row]),
         )
 
@@ -86,6 +109,18 @@ class Store:
         if former < 0:
             return self.ids[entry], entry
         return self._strings["former_ids"][former], int(self.arrays["former_ids.concept"][former])
+
+
+def _numbered_edges_and_types(arrays: Arrays) -> Arrays:
+    """Format 1 spells them out."""
+    nodes = {concept_id: row for row, concept_id in enumerate(Strings(arrays["ids"]))}
+    types: dict[str, int] = {}
+    return {
+        "edges": np.array([nodes.setdefault(target, len(nodes)) for target in Strings(arrays["edges"])], np.int32),
+        "types": np.array([types.setdefault(name, len(types)) for name in Strings(arrays["types"])], np.int32),
+        "outside": join_strings(list(nodes)[len(arrays["obsolete"]) :]),
+        "type_names": join_strings(types),
+    }
 
 
 def _reopen(path: Path, name: str, bundled: bool) -> Store:

@@ -7,20 +7,22 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from spacy.language import Language
 
+    from ontorim.ontologies.store import Store
+
 __all__ = ["load"]
 
 
 def load(
     name: str | os.PathLike[str] = "en",
     *,
-    ontologies: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] = (),
+    ontologies: "Iterable[str | os.PathLike[str] | Store] | str | os.PathLike[str]" = (),
     model: bool = True,
     device: str = "cpu",
     segmenter: str | os.PathLike[str] | None = None,
 ) -> "Language":
     """Loads a shipped pipeline, `en` or `es`, or a trained pipeline's folder.
 
-    `ontologies` are further sources, by name or file. With `model=False` there is no tagger and nothing to download,
+    `ontologies` are further sources, by name or path. With `model=False` there is no tagger and nothing to download,
     and any `ontologies` are the only sources. `device` is `cpu`, `cuda`, `cuda:N` or `auto`. `segmenter` names a Stanza
     tokenizer's file, or a Stanza package, to use in place of the pipeline's own.
     """

@@ -1,7 +1,7 @@
 """Runs a pipeline over document records: the one conversion to `Doc`, and the one back."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
 
 from spacy.language import Language
@@ -36,11 +36,16 @@ def process(nlp: Language, documents: Iterable[Document], *, workers: int = 1) -
 
 
 def annotate(
-    nlp: Language, documents: Iterable[Document], *, general: bool = False, workers: int = 1
+    nlp: Language, documents: Iterable[Document], *, general: bool | Collection[str] = False, workers: int = 1
 ) -> Iterator[Document]:
-    """Adds entities, matches and sentences to each record. `general` includes everyday-language sources' matches."""
+    """Adds entities, matches and sentences to each record. `general` includes all everyday sources, or those named."""
     gazetteers = [component for _, component in nlp.pipeline if isinstance(component, Gazetteer)]
-    stores = [store for each in gazetteers for store in each.stores.values() if general or not store.provenance.general]
+    stores = [
+        store
+        for each in gazetteers
+        for store in each.stores.values()
+        if not store.provenance.general or (general if isinstance(general, bool) else store.name in general)
+    ]
     for document, doc in process(nlp, documents, workers=workers):
         _add_to_record(document, doc, stores)
         yield document

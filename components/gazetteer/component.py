@@ -23,6 +23,7 @@ Source = str | os.PathLike[str] | Store
 class Gazetteer(Saveable):
     def __init__(self, sources: Sequence[Source], rules: Rules) -> None:
         self._sources, self.rules = list(sources), rules
+        self.superseded: dict[str, Store] = {}  # sources that others have replaced, which a trained model may need
 
     @cached_property
     def stores(self) -> dict[str, Store]:
@@ -36,6 +37,9 @@ class Gazetteer(Saveable):
     def add_sources(self, sources: Iterable[Source]) -> None:
         """Names or files. Each takes the place of any source of the same name that the gazetteer has."""
         if added := _open_all(sources):
+            for name in added.keys() & self.stores.keys():
+                if not self.stores[name].bundled and self.stores[name].path != added[name].path:
+                    self.superseded.setdefault(name, self.stores[name])
             self.stores = {**self.stores, **added}
             vars(self).pop("_matcher", None)
 
@@ -60,7 +64,10 @@ class Gazetteer(Saveable):
         for name, store in self.stores.items():
             if not store.bundled:
                 copy_file(store.path, folder / f"{name}.store")
-        return {"sources": [{"name": name, "bundled": store.bundled} for name, store in self.stores.items()]}
+        for name, store in self.superseded.items():
+            copy_file(store.path, folder / f"{name}.superseded")
+        sources = [{"name": name, "bundled": store.bundled} for name, store in self.stores.items()]
+        return {"sources": sources, "superseded": list(self.superseded)}
 
     def _restore(self, folder: Path, settings: dict[str, Any]) -> None:
         """A source that was bundled is looked up by name, so a release that the user has added takes its place."""
@@ -68,6 +75,7 @@ class Gazetteer(Saveable):
             source["name"] if source["bundled"] else Store(folder / f"{source['name']}.store", source["name"])
             for source in settings["sources"]
         ]
+        self.superseded = {name: Store(folder / f"{name}.superseded", name) for name in settings.get("superseded", ())}
         for stale in ("stores", "_matcher"):
             vars(self).pop(stale, None)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, compress
 from typing import Any
+from zlib import crc32
 
 from ontorim.ontologies.function_words import FUNCTION_WORDS
 from ontorim.ontologies.label_index import HeadAutomaton, encode_word
@@ -50,14 +51,14 @@ class Matcher:
             (scan.word_range(long_form), scan.word_range(short_form), [scan.word_range(use) for use in uses])
             for long_form, short_form, uses in abbreviations
         ]
-        reaches = self._automaton.reaches("".join(codes))
+        phrase_starts = self._automaton.starts("".join(codes), stems)
         matches = []
-        for lookup, hits, own_reaches in zip(self._lookups, one_word_hits, reaches, strict=True):
+        for lookup, hits, own_starts in zip(self._lookups, one_word_hits, phrase_starts, strict=True):
             defined = {}
             for long_form, short_form, uses in short_forms:
                 meaning = self._meaning(lookup, scan, long_form, short_form)
                 defined.update({first: (last, meaning) for first, last in uses if first < last})
-            matches.append(self._longest(lookup, scan, hits, own_reaches, defined))
+            matches.append(self._longest(lookup, scan, hits, own_starts, defined))
         return matches
 
     def _longest(
@@ -65,18 +66,18 @@ class Matcher:
         lookup: Lookup,
         scan: "_Scan",
         one_word_hits: Sequence[Hit | None],
-        reaches: dict[int, int],
+        phrase_starts: set[int],
         defined: dict[int, tuple[int, Hit | None]],
     ) -> list[Match]:
         matches, free = [], 0
         words, first_tokens, end_tokens = scan.words, scan.first_tokens, scan.end_tokens
-        for first in sorted({*compress(range(len(first_tokens)), one_word_hits), *reaches, *defined}):
+        for first in sorted({*compress(range(len(first_tokens)), one_word_hits), *phrase_starts, *defined}):
             if first < free or (first_token := first_tokens[first]) is None:
                 continue
             last, hit = defined[first] if first in defined else (first + 1, one_word_hits[first])
-            if first in reaches:
-                for end in range(min(first + reaches[first], scan.passage_end(first)), last, -1):
-                    longer = self._phrase(lookup, scan, first, end) if end_tokens[end - 1] else None
+            if first in phrase_starts:
+                for end, key in lookup.index.phrases(scan.stems, first, scan.passage_end(first)):
+                    longer = end > last and end_tokens[end - 1] and self._resolve(lookup, key, *words[first:end])
                     if longer and not self._joins_a_list(scan, first, end):
                         last, hit = end, longer
                         break
@@ -92,8 +93,7 @@ class Matcher:
         return matches
 
     def _phrase(self, lookup: Lookup, scan: "_Scan", first: int, last: int) -> Hit | None:
-        stems = b"".join(scan.stems[first:last])
-        return self._resolve(lookup, stems, *scan.words[first:last]) if lookup.index.labels(stems) else None
+        return self._resolve(lookup, crc32(b"".join(scan.stems[first:last])), *scan.words[first:last])
 
     def _meaning(self, lookup: Lookup, scan: "_Scan", long_form: Range, short_form: Range) -> Hit | None:
         """What the document's own definition makes of a short form, in this source."""
@@ -130,13 +130,14 @@ class Matcher:
         folded = fold(word)
         stem, code = encode_word(folded)
         hits = [
-            lookup.resolve(rows, (word,), (folded,)) if (rows := lookup.index.labels(stem)) else None
+            lookup.resolve(rows, (word,), (folded,)) if (rows := lookup.index.labels(crc32(stem))) else None
             for lookup in self._lookups
         ]
         return folded, stem, code, is_possessive(word), *hits
 
-    def _resolve_phrase(self, lookup: Lookup, stems: bytes, *words: str) -> Hit | None:
-        return lookup.resolve(lookup.index.labels(stems) or (), words, [fold(word) for word in words])
+    def _resolve_phrase(self, lookup: Lookup, key: int, *words: str) -> Hit | None:
+        rows = lookup.index.labels(key)
+        return lookup.resolve(rows, words, [fold(word) for word in words]) if rows else None
 
 
 class _Scan:

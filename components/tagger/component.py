@@ -11,6 +11,8 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ontorim.ontologies import catalog
+from ontorim.ontologies.bundles import BUNDLED, open_bundled
+from ontorim.ontologies.store import Store
 
 from ..encoder.token_encoder import TokenEncoder
 from ..gazetteer.component import Gazetteer
@@ -64,19 +66,20 @@ class Tagger(Saveable):
 
     @cached_property
     def _sources(self) -> dict[str, MatchVectors]:
-        """The model's sources: those of the pipeline's gazetteer, and any others by name."""
         gazetteers = [component for _, component in self._nlp.components if isinstance(component, Gazetteer)]
-        in_pipeline = {name: store for gazetteer in gazetteers for name, store in gazetteer.stores.items()}
-        sources = {}
-        for record in self.trained.sources:
-            store = in_pipeline[record.name] if record.name in in_pipeline else catalog.open_source(record.name)
-            record.check(store)
-            sources[record.name] = MatchVectors(store)
-        return sources
+        held = [store for each in gazetteers for store in (*each.stores.values(), *each.superseded.values())]
+
+        def at_hand(name: str) -> list[Store]:
+            stores: Sequence[Store | None] = [store for store in held if store.name == name] or [
+                catalog.installed(name)
+            ]
+            return [store for store in (*stores, open_bundled(name) if name in BUNDLED else None) if store is not None]
+
+        return {record.name: MatchVectors(record.choose(at_hand(record.name))) for record in self.trained.sources}
 
     @cached_property
-    def _own_gazetteer(self) -> Gazetteer:
-        return Gazetteer([vectors.store for vectors in self._sources.values()], Rules(str(self._nlp.lang)))
+    def _own_gazetteers(self) -> dict[tuple[str, ...], Gazetteer]:
+        return {}
 
     def load(self) -> None:
         """Does now what the first text would wait for, so that forked workers share it."""
@@ -93,12 +96,16 @@ class Tagger(Saveable):
                 yield doc
 
     def read(self, doc: Doc) -> Reading:
-        """Uses the gazetteer's matches if the document has them, and otherwise finds them itself."""
-        is_matched = all(
-            name in doc.spans and doc.spans[name].attrs.get("store") == vectors.store.digest
+        """Uses the gazetteer's matches of the releases that the model reads, and finds any others itself."""
+        unmatched = tuple(
+            name
             for name, vectors in self._sources.items()
+            if name not in doc.spans or doc.spans[name].attrs.get("store") != vectors.store.digest
         )
-        groups = doc.spans if is_matched else self._own_gazetteer.predict(doc)
+        if unmatched and unmatched not in self._own_gazetteers:
+            stores = [self._sources[name].store for name in unmatched]
+            self._own_gazetteers[unmatched] = Gazetteer(stores, Rules(str(self._nlp.lang)))
+        groups = {**doc.spans, **self._own_gazetteers[unmatched].predict(doc)} if unmatched else doc.spans
         return Reading(doc, [(vectors, groups[name]) for name, vectors in self._sources.items()])
 
     def prepare(self, stretches: Sequence[Stretch]) -> list[Batch]:
@@ -146,7 +153,7 @@ class Tagger(Saveable):
         return self.trained.save(folder)
 
     def _restore(self, folder: Path, settings: dict[str, Any]) -> None:
-        for stale in ("encoder", "_sources", "_own_gazetteer"):
+        for stale in ("encoder", "_sources", "_own_gazetteers"):
             vars(self).pop(stale, None)
         self.trained = TaggerModel.load(folder, settings)
 

@@ -11,7 +11,7 @@ import torch
 from ..encoder.files import EncoderId
 from ..networks.tagger import TaggerNetwork, TaggerShape
 from ..networks.threads import claim_threads
-from .knowledge import VectorRecord
+from .releases import VectorRecord
 
 _WEIGHTS = "weights.safetensors"
 

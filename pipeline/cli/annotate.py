@@ -21,7 +21,7 @@ def add_command(commands: Commands) -> None:
     )
     add_input_options(parser)
     add_pipeline_option(parser)
-    parser.add_argument("--ontology", action="append", default=[], metavar="NAME|FILE", help="a further source")
+    parser.add_argument("--ontology", action="append", default=[], metavar="NAME|PATH", help="a further source")
     parser.add_argument("--no-model", action="store_true", help="matches only; of the --ontology sources, if given")
     parser.add_argument("--general", action="store_true", help="also give everyday-language matches (WordNet)")
     parser.add_argument("--segmenter", metavar="FILE|PACKAGE", help="another Stanza tokenizer")
@@ -37,6 +37,7 @@ def run(options: argparse.Namespace) -> None:
     from ontorim import load
     from ontorim.corpora.inputs import find_inputs, read_documents
     from ontorim.corpora.outputs import WRITERS, Output
+    from ontorim.ontologies.catalog import open_source
 
     from .display import show_documents, with_progress
 
@@ -49,16 +50,17 @@ def run(options: argparse.Namespace) -> None:
     files = [file for source in inputs for file in source.files]
     output = Output(path, options.to, files, overwrite=options.overwrite) if path else None
 
+    sources = list(map(open_source, options.ontology))
     nlp = load(
         options.pipeline,
-        ontologies=options.ontology,
+        ontologies=sources,
         model=not options.no_model,
         device="cpu" if options.workers > 1 and options.device == "auto" else options.device,
         segmenter=options.segmenter,
     )
     from ..annotation import annotate
 
-    general = options.general or any(name.lower() == "wordnet" for name in options.ontology)
+    general = options.general or [store.name for store in sources]
     documents = annotate(nlp, read_documents(inputs, options.encoding), general=general, workers=options.workers)
     if output:
         output.write(with_progress(documents, inputs))

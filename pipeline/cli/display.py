@@ -12,6 +12,8 @@ from rich.text import Text
 
 from ontorim.corpora.inputs import Input
 from ontorim.corpora.record import Annotation, Document
+from ontorim.ontologies.concept import Concept
+from ontorim.ontologies.store import Store
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ufeff]")
 _WIDEST_TEXT = 40
@@ -86,3 +88,17 @@ def _row(document: Document, annotation: Annotation) -> list[str]:
         annotation.label,
         concept,
     ]
+
+
+def print_concept(concept: Concept, store: Store) -> None:
+    rows = [["id", concept.id + (" (obsolete)" if concept.obsolete else "")], ["source", store.name]]
+    for label in concept.labels:
+        notes = [label.scope if label.scope != "name" else "", label.language, label.origin and f"from {label.origin}"]
+        remark = ", ".join(filter(None, notes))
+        rows.append(["name" if label.scope == "name" else "synonym", label.text + (f" ({remark})" if remark else "")])
+    rows += [["definition", " ".join(concept.definition.split())]] if concept.definition else []
+    rows += [["type", name] for name in concept.types]
+    for relation, target in concept.edges:
+        name = store.name_of(target)
+        rows.append([relation, target if name == target else f"{target} {name}"])
+    print_table(rows + [["xref", xref] for xref in concept.xrefs] + [["former id", old] for old in concept.former_ids])

@@ -19,7 +19,7 @@ def add_command(commands: Commands) -> None:
     parser.add_argument("--language", choices=["en", "es"], default=defaults.language)
     parser.add_argument("--encoder", metavar="NAME|DIR", help="a Hugging Face encoder (default: a MiniLM)")
     parser.add_argument(
-        "--ontology", action="append", metavar="NAME|FILE", help="a source to listen to (default: all bundled ones)"
+        "--ontology", action="append", metavar="NAME|PATH", help="a source to listen to (default: all bundled ones)"
     )
     parser.add_argument("-k", "--top-k", type=positive, default=defaults.top_k, help="active modules (%(default)s)")
     parser.add_argument(

@@ -15,8 +15,9 @@ from ontorim.components.encoder.files import EncoderId
 from ontorim.components.gazetteer.component import Gazetteer
 from ontorim.components.networks.tagger import Batch, TaggerNetwork, TaggerShape, join
 from ontorim.components.tagger.component import Tagger, choose_device, decode
-from ontorim.components.tagger.knowledge import MatchVectors, VectorRecord
+from ontorim.components.tagger.knowledge import MatchVectors
 from ontorim.components.tagger.model import TaggerModel
+from ontorim.components.tagger.releases import VectorRecord
 from ontorim.corpora.record import Document
 from ontorim.corpora.scoring import LabelledScore
 from ontorim.ontologies.store import Store

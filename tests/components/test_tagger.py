@@ -5,7 +5,6 @@ import pytest
 import spacy
 import torch
 
-import ontorim
 from ontorim.components.encoder.token_encoder import TokenEncoder
 from ontorim.components.tagger.consistency import follow_abbreviations
 
@@ -61,17 +60,6 @@ def test_works_alone_and_keeps_earlier_entities():
     nlp.add_pipe("entity_ruler").add_patterns([{"label": "Organ", "pattern": "renal"}])
     nlp.add_pipe("ontorim_tagger")
     assert entities(nlp(TEXT)) == [ENTITIES[0], ("renal", "Organ"), *ENTITIES[2:]]
-
-
-def test_refuses_unrelated_vectors_under_a_known_name(write):
-    with pytest.raises(ValueError, match="'mesh' is not a release of the one that the model was trained on"):
-        ontorim.load("en", ontologies=[write("mesh.csv", "fever\n")])
-
-
-def test_accepts_another_copy_of_a_source(data, write):
-    nlp = ontorim.load("en", ontologies=[write("go.obo.gz", (data / "ontologies/go/go-basic.obo.gz").read_bytes())])
-    assert not nlp.get_pipe("ontorim_gazetteer").stores["go"].bundled
-    assert entities(nlp(TEXT)) == ENTITIES
 
 
 def test_the_quantised_encoder_agrees_with_transformers_and_ignores_neighbours(en):

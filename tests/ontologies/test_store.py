@@ -1,4 +1,3 @@
-import lzma
 import pickle
 from pathlib import Path
 
@@ -7,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ontorim.ontologies import arrays, catalog
+from ontorim.ontologies import arrays, bundles, catalog
 from ontorim.ontologies.compiler import to_columns, write_store
 from ontorim.ontologies.concept import Concept, Edge, Label, Provenance
 from ontorim.ontologies.store import Store
@@ -90,7 +89,7 @@ def test_bundled_sources_are_whole():
 def test_the_recipe_builds_the_bundled_sources(data):
     for name, source in read_sources(data / "ontologies").items():
         built, header = to_columns(*source)
-        bundled, bundled_header = arrays.unpack(lzma.decompress((catalog.BUNDLE_FOLDER / f"{name}.xz").read_bytes()))
+        bundled, bundled_header = bundles.read_bundle(bundles.FOLDER / f"{name}.xz")
         assert header["provenance"] == bundled_header["provenance"]
         assert all(np.array_equal(built[column], bundled[column]) for column in built)
         assert not bundled["definitions"].any()

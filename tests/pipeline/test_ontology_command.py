@@ -1,7 +1,7 @@
 def test_add_list_show_use_and_remove(cli, examples):
     assert "demo: 3 concepts" in cli("ontology", "add", examples / "terms.csv", "--name", "demo")[1]
     rows = {line.split()[0]: line.split()[1:] for line in cli("ontology", "list")[1].splitlines()}
-    assert (rows["demo"], rows["go"][0]) == (["3", "5", "any", "added"], "47,261")
+    assert (rows["demo"], rows["go"][0]) == (["3", "5", "any", "added", "structural", "64"], "47,261")
     assert "DEMO:1 renal replacement therapy" in cli("ontology", "show", "DEMO:2")[1]
     assert "DEMO:2" in cli("annotate", examples / "abstract_en.txt", "--ontology", "demo", "--no-model")[1]
     assert cli("ontology", "remove", "demo")[0] == 0

@@ -1,0 +1,39 @@
+"""The settings of RDF2Vec and node2vec, apart from their code so that `--help` can show them at once."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+PAPER_SIZES = {"wordnet": 300, "conceptnet": 200, "dbpedia": 200, "go": 100, "mesh": 64, "umls": 50}
+OTHER_SIZE = 100
+LARGEST_SIZE = 2_048
+METHODS = {"rdf2vec": {"walks": 50, "steps": 4, "window": 5}, "node2vec": {"walks": 10, "steps": 80, "window": 10}}
+
+
+@dataclass(frozen=True)
+class WalkSettings:
+    method: str
+    size: int
+    walks: int  # from each node
+    steps: int  # edges in a walk
+    window: int
+    negatives: int = 5
+    p: float = 1.0  # node2vec: above 1, a walk returns less often
+    q: float = 1.0  # node2vec: above 1, a walk stays closer to where it was
+    seed: int = 0
+    workers: int = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+    def __post_init__(self) -> None:
+        if not 0 < self.size <= LARGEST_SIZE:
+            raise ValueError(f"a vector may have from 1 to {LARGEST_SIZE:,} numbers")
+        if not (0.01 <= self.p <= 100 and 0.01 <= self.q <= 100):
+            raise ValueError("p and q must lie between 0.01 and 100")
+        if self.method != "node2vec" and (self.p, self.q) != (1, 1):
+            raise ValueError("p and q are settings of node2vec")
+
+    @classmethod
+    def of(cls, method: str, source: str, **chosen: Any) -> "WalkSettings":
+        """The method's defaults, with the size that the mi-RIM paper gives this source."""
+        if method not in METHODS:
+            raise ValueError(f"unknown method {method!r}; use structural, {' or '.join(METHODS)}")
+        return cls(method, **{"size": PAPER_SIZES.get(source.lower(), OTHER_SIZE), **METHODS[method], **chosen})
