@@ -6,7 +6,7 @@ from typing import NamedTuple
 SCOPES = ("name", "exact", "unscoped", "narrow", "related", "broad")
 """How closely a label names its concept, best first. `unscoped` is a synonym whose source does not say."""
 
-PARENT_RELATIONS = frozenset({"is_a", "instance_of", "mapped_to", "category"})
+PARENT_RELATIONS = frozenset({"is_a", "instance_of", "mapped_to", "in_category"})
 NEGATIVE_RELATIONS = frozenset(
     {"antonym", "distinct_from", "not_capable_of", "not_desires", "not_has_property", "not_is_a", "not_used_for"}
 )

@@ -14,8 +14,8 @@ _DBO = "http://dbpedia.org/ontology/"
 _LABEL, _TYPE, _SAME_AS = RDFS + "label", RDF + "type", OWL + "sameAs"
 _RELATIONS = {
     _DBO + "wikiPageRedirects": MERGED_INTO,
-    "http://purl.org/dc/terms/subject": "category",
-    SKOS + "subject": "category",
+    "http://purl.org/dc/terms/subject": "in_category",
+    SKOS + "subject": "in_category",
     SKOS + "broader": "is_a",
 }
 _ABSTRACTS = (RDFS + "comment", _DBO + "abstract", "http://dbpedia.org/property/abstract")
@@ -39,7 +39,7 @@ def read(files: Sequence[SourceFile], context: Context) -> Iterator[Concept]:
             if subject != current_iri:
                 if concept:
                     yield concept
-                current_iri, concept = subject, Concept(concept_id) if (concept_id := _resource(subject)) else None
+                current_iri, concept = subject, Concept(concept_id) if (concept_id := dbpedia_id(subject)) else None
             if concept is None:
                 continue
             if language is not None:
@@ -53,7 +53,7 @@ def read(files: Sequence[SourceFile], context: Context) -> Iterator[Concept]:
                 concept.types.append(type_of(value))
             elif predicate == _SAME_AS:
                 yield from _same_as(concept, value)
-            elif target := _resource(value):
+            elif target := dbpedia_id(value):
                 concept.edges.append(Edge(relation := relation_of(predicate), target))
                 if relation == MERGED_INTO:
                     yield Concept(target)
@@ -61,13 +61,9 @@ def read(files: Sequence[SourceFile], context: Context) -> Iterator[Concept]:
             yield concept
 
 
-def _resource(iri: str) -> str | None:
-    return None if "__" in iri and _INFOBOX_PART.fullmatch(iri) else dbpedia_id(iri)
-
-
 def _same_as(concept: Concept, iri: str) -> Iterator[Concept]:
     """A Spanish resource becomes part of its English one. Links to anything else are cross-references."""
-    other = _resource(iri)
+    other = dbpedia_id(iri)
     if other and {_language(other), _language(concept.id)} == {"en", "es"}:
         english, spanish = sorted((other, concept.id), key=_language)
         yield Concept(english)
@@ -81,7 +77,9 @@ def _language(concept_id: str) -> str:
 
 
 def _labels_from_id(concept_id: str) -> list[Label]:
-    """A resource is named after its article's title."""
+    """A resource is named after its article's title. `X__Y__1` is part of an infobox, and has no name."""
+    if _INFOBOX_PART.fullmatch(concept_id):
+        return []
     return _labels(concept_id, concept_id.partition(":")[2].replace("_", " "), _language(concept_id))
 
 

@@ -27,6 +27,8 @@ from .triples import EXTENSIONS
 
 Reader = Callable[[Sequence[SourceFile], Context], Iterable[Record]]
 _RDF = rf".*({'|'.join(map(re.escape, EXTENSIONS))})"
+_MESH_RDF = r"(?s)\A(?=.*?id\.nlm\.nih\.gov/mesh/vocab#).*?(/mesh/(\d{4}/)?|\bmesh\d*:)[A-Z]\d\d"
+_DBPEDIA_DUMP = r"\A(\s|#.*\n)*+<https?://([a-z-]+\.)?dbpedia\.org/resource/[^>]*>\s+<[^>]*>.*\.\s"
 _TABLE = r".*\.(csv|tsv|tab|txt)"
 
 
@@ -50,11 +52,9 @@ FORMATS = (
     Format("mesh-xml", mesh.read, ".*", r"<(Descriptor|Supplemental|Qualifier)Record(Set)?\b", "mesh"),
     Format("mesh-ascii", mesh.read, ".*", r"\A\s*\*NEWRECORD", "mesh"),
     Format("mesh-trees", mesh.read, r"mtrees.*|.*\.bin", r"\A.*;[A-Z]\d\d(\.\d+)*\s", "mesh", adds=True),
-    Format(
-        "mesh-rdf", mesh.read, _RDF, r"id\.nlm\.nih\.gov/mesh/(\d{4}/)?[A-Z]\d\d|\bmesh\d*:[CDQ]\d{6}\s+a\s", "mesh"
-    ),
+    Format("mesh-rdf", mesh.read, _RDF, _MESH_RDF, "mesh"),
     Format("mesh-table", mesh.read, r"mesh(_supp)?_id_label_mappings\.tsv", "", "mesh"),
-    Format("dbpedia", dbpedia.read, _RDF, r"(?m)^<https?://([a-z-]+\.)?dbpedia\.org/resource/", "dbpedia"),
+    Format("dbpedia", dbpedia.read, _RDF, _DBPEDIA_DUMP, "dbpedia"),
     Format("conceptnet", conceptnet.read, ".*", r"\A\s*/a/\[/r/", "conceptnet"),
     Format("rrf", umls.read, r"mr(conso|rel|sty|def|cui)\.rrf(\.[a-z]{2})?", "", "umls"),
     Format("rrf", umls.read, r"(mg(conso|rel|sty|def)|merged)\.rrf", "", "medgen"),

@@ -69,11 +69,12 @@ class _Tables:
             width, is_part = len(names), file.extension != ".rrf"
             pick = itemgetter(*(names.index(name) if name in names else width for name in wanted.split()))
             for number, line in context.lines(file):
+                if line[0] == "#" and not rest:
+                    continue
                 fields = (rest + line).split("|")
                 if len(fields) > width and not fields[width].strip():
                     rest = fields[width] = ""
-                    if line[0] != "#" or number > 1:
-                        yield pick(fields)
+                    yield pick(fields)
                 elif (
                     len(fields) == width and fields[-1].strip() and line.endswith("\n") and fields[-2:-1] != fields[:1]
                 ):
@@ -81,7 +82,7 @@ class _Tables:
                     yield pick([*fields[:-1], fields[-1].strip(), ""])
                 elif len(fields) <= width and (file.name == "mgdef.rrf" or (is_part and not line.endswith("\n"))):
                     rest += line  # a definition with line feeds, or a row that goes on in the next part
-                elif not line.startswith("#"):
+                else:
                     rest = ""
                     context.bad_line(number, line, f"not {width} fields that each end with '|'")
         if rest:

@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 import ontorim
 from ontorim.components.gazetteer.component import Gazetteer
 from ontorim.components.gazetteer.lookup import Rules
+from ontorim.ontologies import label_index
 
 
 @pytest.fixture
@@ -48,13 +49,13 @@ def brute_force(labels, tokens, same_word):
 words = st.sampled_from(["cell", "cells", "Cell", "stem", "rat", "rate", "rates", "7"])
 
 
-@pytest.mark.parametrize("plain", [False, True])
+@pytest.mark.parametrize(("plain", "most_heads"), [(False, 100), (True, 100), (False, 0)])
 @given(
     labels=st.lists(st.lists(words, min_size=1, max_size=5), min_size=1, max_size=12),
     tokens=st.lists(st.lists(words, min_size=1, max_size=2).map("-".join), max_size=20),
     planted=st.lists(st.tuples(st.integers(0, 11), st.integers(0, 20)), max_size=3),
 )
-def test_equals_brute_force(tmp_path_factory, plain, labels, tokens, planted):
+def test_equals_brute_force(tmp_path_factory, plain, most_heads, labels, tokens, planted):
     for label, position in planted:
         tokens[position:position] = labels[label % len(labels)]
     path = tmp_path_factory.mktemp("terms") / "terms.csv"
@@ -64,7 +65,10 @@ def test_equals_brute_force(tmp_path_factory, plain, labels, tokens, planted):
         first, second = first.lower(), second.lower()
         return first == second or (not plain and (first + "s" == second or first == second + "s"))
 
-    doc = Gazetteer([path], Rules("en", plain=plain))(Doc(spacy.vocab.Vocab(), words=tokens))
+    with pytest.MonkeyPatch.context() as patch:  # a source with more heads stays out of the automaton
+        patch.setattr(label_index, "MOST_HEADS", most_heads)
+        patch.setenv("ONTORIM_HOME", str(path.parent))
+        doc = Gazetteer([path], Rules("en", plain=plain))(Doc(spacy.vocab.Vocab(), words=tokens))
     found = [(span.start, span.end, set(span.id_.split())) for span in doc.spans["terms"]]
     assert found == brute_force(labels, tokens, same_word)
 
