@@ -69,7 +69,10 @@ def dbpedia_lines(folder: Path) -> Iterator[str]:
         yield triple(RESOURCE + name, TYPE, DBO + kind.title().replace("_", ""))
     for start, name, end in _rows(folder / "graphs/db111k_insnet_test.txt.gz"):
         yield triple(RESOURCE + start, DBO + name, RESOURCE + end)
-    files = {name: text.split("\n") for name, text in _members(folder / "graphs/dbp5l-en-es.tar.xz").items()}
+    files = {
+        name: text.replace("\r", "").split("\n")
+        for name, text in _members(folder / "graphs/dbp5l-en-es.tar.xz").items()
+    }
     for name in (name for name in files if name.startswith("kg/")):
         entities = files[f"entity/{name[3:5]}.tsv"]
         for start, relation, end in (map(int, line.split()) for line in files[name] if line):

@@ -23,12 +23,20 @@ class Plan:
     published: list[str] = field(default_factory=list)  # names to download
     paths: list[Path] = field(default_factory=list)
     adds: bool = False  # its paths only add to another's concepts
+    is_given: bool = False  # some of its paths have concepts of their own
 
 
 def plan_sources(arguments: Sequence[str], name: str | None, downloader: Downloader) -> list[Plan]:
     """With a name, everything is one source. Otherwise a release's files go together, and translations join."""
     plans: list[Plan] = []
     for plan in (_plan(argument, downloader) for argument in arguments):
+        for earlier in plans[-1:]:  # `add go go-basic.obo`
+            if (
+                plan.paths
+                and earlier.published
+                and re.match(rf"{re.escape(earlier.family)}\b", plan.name, re.IGNORECASE)
+            ):
+                plan.family = earlier.family
         same_family = [each for each in plans if plan.family and each.family == plan.family]
         if not (others := plans[:1] if name else same_family or (plans[-1:] if plan.adds else [])):
             others = [each for each in plans[-1:] if each.adds]
@@ -43,28 +51,29 @@ def plan_sources(arguments: Sequence[str], name: str | None, downloader: Downloa
         other.published += plan.published
         other.paths += plan.paths
         other.adds &= plan.adds
-        if same_family and any(not each.adds for each in map(describe, other.paths if other.published else ())):
-            other.published.remove(plan.family)  # `add umls PATH`: the name says what the files are
+        other.is_given |= plan.is_given
+        if same_family and other.is_given:  # `add umls PATH`: the name says what the files are
+            other.published = [each for each in other.published if each != plan.family]
     for plan in plans:
         plan.name = catalog.checked_name(name or plan.name)
     return plans
 
 
 def add(plan: Plan, selection: Selection, downloader: Downloader | None) -> Store:
-    """Without a downloader, or for a source that has no address, a name means the copy at hand."""
+    """Without a downloader, or to make a part of UMLS, a name means the copy at hand."""
     selection = replace(selection, languages=[language_code(code) for code in selection.languages])
     if len(plan.published) == 1 and not plan.paths:
         wanted = plan.published[0]
-        has_no_address = wanted == "umls" or wanted not in (*publishers.NAMES, *catalog.BUNDLED)
         is_copy = selection or plan.name.lower() != wanted
-        if (not downloader or (has_no_address and is_copy)) and (at_hand := catalog.installed(wanted)):
+        if (not downloader or (wanted == "umls" and is_copy)) and (at_hand := catalog.installed(wanted)):
             if not is_copy:
                 return at_hand
             return catalog.install(plan.name, lambda target: compile_part(at_hand, selection, target))
     paths, release = [], ""
     for wanted in plan.published:
         if not downloader:
-            raise ValueError(f"{wanted} cannot be used without downloading it; name its files instead")
+            cause = "files cannot be joined to the copy at hand" if plan.paths else "there is no copy at hand"
+            raise ValueError(f"without a download of {wanted}, {cause}; give all of its files instead")
         files, release = publishers.download_release(wanted, selection, downloader)
         paths += files
     return catalog.add_source([*paths, *plan.paths], plan.name, selection, release)
@@ -78,4 +87,6 @@ def _plan(argument: str, downloader: Downloader) -> Plan:
     is_address = urlsplit(argument).scheme in ("http", "https")
     path = downloader.fetch(argument) if is_address else catalog.existing_path(argument)
     description = describe(path)
-    return Plan(description.name, description.family, paths=[path], adds=description.adds)
+    return Plan(
+        description.name, description.family, paths=[path], adds=description.adds, is_given=not description.adds
+    )

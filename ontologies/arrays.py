@@ -90,8 +90,11 @@ class Strings:
 
     def __iter__(self) -> Iterator[str]:
         for first in range(0, len(self), _CHUNK):
-            start, end = self._starts[first], self._starts[min(first + _CHUNK, len(self))]
-            yield from str(self._joined[start : end - 1], "utf-8").split("\0")
+            yield from self.between(first, min(first + _CHUNK, len(self))).split("\0")
+
+    def between(self, first: int, end: int) -> str:
+        """These strings, with a NUL between each two."""
+        return str(self._joined[self._starts[first] : self._starts[end]][:-1], "utf-8")
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         """These strings, joined."""

@@ -46,6 +46,7 @@ def compile_files(paths: Sequence[Path], name: str, selection: Selection, target
     logger.info("Compiling %s", paths[0] if len(paths) == 1 else name)
     context = Context(name, languages=selection.languages, vocabularies=selection.vocabularies, taxa=selection.taxa)
     collector = Collector()
+    context.known_spellings = collector.spellings
     with ExitStack() as archives:
         found = [pair for path in paths for pair in _recognised(path, archives)]
         _check_filters(selection, {each.name for _, each in found})
@@ -57,7 +58,7 @@ def compile_files(paths: Sequence[Path], name: str, selection: Selection, target
     context.note_release(release)
     context.provenance.restriction = str(selection)
     columns, header = collector.columns(context.provenance, context.relation_names)
-    del collector
+    del collector, context.known_spellings
     if not len(columns["labels"]):
         causes = [f" with {selection}"] if selection else [f"; {cause}" for cause in context.provenance.problems[:1]]
         raise ValueError(f"{', '.join(map(str, paths))} holds no named concept{''.join(causes)}")

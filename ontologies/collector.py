@@ -88,9 +88,19 @@ class Collector:
             self._former_ids.nodes.append(node)
             self._former_ids.values.append(nodes[former_id])
 
+    def spellings(self) -> dict[str, str]:
+        """Labels and ids in lower case, to their concept's id. A label of several concepts leads to an empty one."""
+        ids = list(self._nodes)
+        found: dict[str, str] = {}
+        for node, text in zip(self._labels.nodes, self._labels.texts.decode().lower().split("\0"), strict=False):
+            found[text] = ids[node] if found.get(text, ids[node]) == ids[node] else ""
+        for concept_id in map(ids.__getitem__, self._declared):
+            found[concept_id.lower()] = found[concept_id.lower().replace(":", "_", 1)] = concept_id
+        return found
+
     def declare_the_rest(self) -> None:
-        """For additions that have nothing to be added to: whatever has a label or an edge becomes a concept."""
-        self._declared.extend(self._labels.nodes + self._edges.nodes)
+        """For additions that have nothing to be added to: whatever has a label becomes a concept."""
+        self._declared.extend(self._labels.nodes)
 
     def name_the_rest(self, labels_for: Callable[[str], list[Label]]) -> None:
         """Gives labels to the declared ids that have none."""

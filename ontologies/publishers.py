@@ -65,7 +65,8 @@ def download_release(name: str, selection: Selection, downloader: Downloader) ->
             files = _first_found(fetch, ([f"{_OBO}/{name}.{extension}"] for extension in ("obo", "owl")))
         except NotFoundError as error:
             raise ValueError(
-                f"{name!r} is not a file, nor one of {', '.join(NAMES)}, nor an ontology at https://obofoundry.org"
+                f"{name!r} is not a file, nor one of {', '.join(NAMES)}, nor an ontology at https://obofoundry.org; "
+                "for a source that you have added, pass --no-download"
             ) from error
     return files, f"downloaded {today}"
 

@@ -61,6 +61,8 @@ class _Chooser:
             return name in narrower or _plain(wanted) in map(_plain, known)
 
         is_chosen = np.array(list(map(is_meant, names)), bool)
+        if not is_chosen.any() and "," in wanted:  # not a name with commas, so a list
+            return np.logical_or.reduce([self.of_type(each.strip()) for each in wanted.split(",")])
         if not is_chosen.any():
             listing = f"it has {'; '.join(sorted(names)[:20])}{'; …' * (len(names) > 20)}" if names else "it has none"
             raise ValueError(f"{store.name} has no type {wanted!r}; {listing}{_group_advice(store)}")
@@ -88,8 +90,10 @@ def _plain(name: str) -> str:
 
 
 def _group_advice(store: Store) -> str:
-    aliases = store.provenance.type_aliases.values()
-    if any(re.fullmatch(r"T\d{3}", alias) for known in aliases for alias in known[:1]):
+    aliases = {alias for known in store.provenance.type_aliases.values() for alias in known}
+    if groups := sorted(alias for alias in aliases if re.fullmatch("[A-Z]{4}", alias)):
+        return f". Its groups are {', '.join(groups)}"
+    if any(re.fullmatch(r"T\d{3}", alias) for alias in aliases):
         return (
             ". Semantic groups are known only if SemGroups.txt is among the source's files; it is linked from "
             "https://www.nlm.nih.gov/research/umls/knowledge_sources/semantic_network/"

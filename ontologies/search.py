@@ -29,7 +29,7 @@ def search(store: Store, text: str) -> list[Result]:
     words = [word for word in label_key(text) if word.isalnum()]
     if not words:
         raise ValueError("give a word to search for")
-    if ":" in text and (row := KeyFinder(store).row(text)) is not None:
+    if (":" in text or re.fullmatch(r"\w*[A-Za-z]\w*\d{5}", text)) and (row := KeyFinder(store).row(text)) is not None:
         return [Result((0,), row, store.concept_at(row).name)]
     whole = LabelIndex(store).labels(crc32(b"".join(encode_word(word)[0] for word in label_key(text))))
     owners, kinds, obsolete = (store.arrays[name] for name in ("labels.concept", "labels.kind", "obsolete"))

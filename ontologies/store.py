@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -75,15 +76,16 @@ class Store:
 
     def name_of(self, concept_id: str) -> str:
         """Quicker than `concept(...).name`."""
-        row, owners = self.row(concept_id), self.arrays["labels.concept"].data
-        if row is not None and (first := bisect_left(owners, row)) < len(owners) and owners[first] == row:
-            return self.label_texts[first]
-        return concept_id
+        row = self.row(concept_id)
+        return self.label_texts[found[0]] if row is not None and (found := self.entries("labels", row)) else concept_id
+
+    def entries(self, column: str, row: int) -> range:
+        """A concept's entries in one of the list columns."""
+        owners = self.arrays[f"{column}.concept"].data
+        return range(bisect_left(owners, row), bisect_left(owners, row + 1))
 
     def concept_at(self, row: int) -> Concept:
-        def entries(column: str) -> range:
-            owners = self.arrays[f"{column}.concept"].data
-            return range(bisect_left(owners, row), bisect_left(owners, row + 1))
+        entries = partial(self.entries, row=row)
 
         def strings(column: str) -> list[str]:
             return [self._strings[column][i] for i in entries(column)]

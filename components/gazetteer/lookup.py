@@ -1,5 +1,6 @@
 """Decides which concepts of one source a run of words names."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -108,11 +109,15 @@ class Lookup:
     def paraphrases(self, concept_id: str, folded: Sequence[str]) -> bool:
         """Whether one of the concept's labels has most of these words."""
         wanted = {word[:5] for word in folded if word.isalnum() and word not in self._function_words}
-        concept = self.store.concept(concept_id)
-        return concept is not None and any(
-            3 * len(wanted & {word[:5] for word in label_key(label.text)}) >= 2 * len(wanted) > 2
-            for label in concept.labels
-        )
+        needed, row = -(-2 * len(wanted) // 3), self.store.row(concept_id)
+        if row is None or len(wanted) < 2:
+            return False
+        # A concept may have thousands of labels, so only those that hold enough of the letters are split into words.
+        entries = self.store.entries("labels", row)
+        labels = self.store.label_texts.between(entries.start, entries.stop).lower().split("\0")
+        held = Counter(label for word in wanted for label in labels if word in label or not label.isascii())
+        likely = (label for label, words in held.items() if words >= needed)
+        return any(len(wanted & {word[:5] for word in label_key(label)}) >= needed for label in likely)
 
 
 def _same_case(label_word: str, word: str) -> bool:

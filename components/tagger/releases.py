@@ -15,7 +15,8 @@ from ontorim.ontologies.store import Store
 _PROBES = 32
 _LEAST_SIMILARITY = 0.6  # of a concept's vectors in two releases
 _SAMPLE = 500
-_LEAST_KEPT = 0.85
+_LEAST_KEPT = 0.85  # the share of concepts that a whole release still has
+_LEAST_MEDIAN = 0.9  # and their usual similarity
 
 logger = logging.getLogger("ontorim")
 
@@ -79,16 +80,18 @@ def _why_not(new: Store, trained: Store) -> str:
     is_current, targets = trained.arrays["obsolete"] == 0, trained.arrays["edges"]
     is_parent = np.bincount(targets[:: 1 + len(targets) // 1_000_000], minlength=len(trained))[: len(trained)] > 0
     for rows in (np.flatnonzero(is_current), np.flatnonzero(is_current & is_parent)):
-        kept = [_is_kept(trained, row, new) for row in _spread(rows, _SAMPLE)]
-        if kept and np.mean(kept) < _LEAST_KEPT:
+        similarities = np.array([_likeness(trained, row, new) for row in _spread(rows, _SAMPLE)] or [1.0])
+        if np.mean(similarities >= _LEAST_SIMILARITY) < _LEAST_KEPT:
             return "lacks many of its concepts, or has other ids or edges"
+        if np.median(similarities) < _LEAST_MEDIAN:
+            return "has other types or edges"
     return ""
 
 
-def _is_kept(trained: Store, row: int, new: Store) -> bool:
+def _likeness(trained: Store, row: int, new: Store) -> float:
     concept_id = trained.ids[row]
     is_named = new.name_of(concept_id) != concept_id or trained.name_of(concept_id) == concept_id
-    return is_named and _similarity(trained.vectors[row], new, concept_id) >= _LEAST_SIMILARITY
+    return _similarity(trained.vectors[row], new, concept_id) if is_named else 0.0
 
 
 def _similarity(vector: np.ndarray, store: Store, concept_id: str) -> float:

@@ -40,6 +40,7 @@ class Context:
     taxa: Collection[str] = ()
     relation_names: dict[str, str] = field(default_factory=dict)  # a relation's id to its name, wherever that stands
     labels_for: Callable[[str], list[Label]] | None = None  # for concepts that the files leave without one
+    known_spellings: Callable[[], dict[str, str]] = dict  # of the concepts so far; see `Collector.spellings`
     path: str = ""  # of the file being read
     has_several_files: bool = False
 
@@ -65,7 +66,7 @@ class Context:
         """Those that are UTF-8 and not blank, with their numbers and line ends."""
         for number, line in enumerate(self.text(file), 1):
             if not line.isascii() and UNDECODABLE.search(line):
-                self.bad_line(number, line, "not UTF-8")
+                self.skip_line(number, "not UTF-8")
             elif not line.isspace():
                 yield number, line
 

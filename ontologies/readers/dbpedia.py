@@ -54,9 +54,12 @@ def read(files: Sequence[SourceFile], context: Context) -> Iterator[Concept]:
             elif predicate == _SAME_AS:
                 yield from _same_as(concept, value)
             elif target := dbpedia_id(value):
-                concept.edges.append(Edge(relation := relation_of(predicate), target))
-                if relation == MERGED_INTO:
+                relation = relation_of(predicate)
+                if relation == MERGED_INTO and target[:3] != concept.id[:3]:  # an article that leads to a category
+                    relation = "in_category"
+                elif relation == MERGED_INTO:
                     yield Concept(target)
+                concept.edges.append(Edge(relation, target))
         if concept:
             yield concept
 

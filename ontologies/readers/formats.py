@@ -41,6 +41,9 @@ class Format(NamedTuple):
     adds: bool = False  # it adds to the concepts of other files
 
 
+_HGNC_HEADER = r"(?im)^(?=.*\bhgnc[ _]id\b)(?=(.*[\t,;])?[ \"]*(approved )?symbol\b)(?!.*\b(label|term)s?\b)"
+_NOTE = re.compile(r"(readme|licen[cs]es?|copying|notice|changelog|changes|citation)([-_.].*(?<!\.csv)(?<!\.tsv))?")
+_TELLING_NAME = re.compile(rf"{_RDF}|{_TABLE}|.*\.(obo|json|xml)")
 _GATE = Format("gate", gate.read, r".*\.lst")
 FORMATS = (
     Format("obo", obo.read, r".*\.obo"),
@@ -59,14 +62,14 @@ FORMATS = (
     Format("rrf", umls.read, r"mr(conso|rel|sty|def|cui)\.rrf(\.[a-z]{2})?", "", "umls"),
     Format("rrf", umls.read, r"(mg(conso|rel|sty|def)|merged)\.rrf", "", "medgen"),
     Format("semantic-network", umls.read, r"srdef|srstr|srstre1|semgroups.*\.txt", "", "umls", adds=True),
-    Format("hgnc", genes.read_hgnc, _TABLE, r"(?i)\A.*\bhgnc[ _]id\b.*\t\"?(approved )?symbol\b", "hgnc"),
+    Format("hgnc", genes.read_hgnc, _TABLE, _HGNC_HEADER, "hgnc"),
     Format("gene-info", genes.read_gene_info, ".*", r"\A#(Format: )?tax_id\sGeneID\sSymbol", "ncbigene"),
     Format("taxdump", genes.read_taxonomy, r"(names|nodes|merged)\.dmp", "", "ncbitaxon"),
     _GATE,
     Format("rdf", vocabulary.read, _RDF),
     Format("rdf", vocabulary.read, r".*\.xml", r"<(\w+:)?RDF\b"),
     Format("rdf", vocabulary.read, r".*\.json", r'"@(context|id)"'),
-    Format("babelon", babelon.read, _TABLE, r"\btranslation_value\b", adds=True),
+    Format("babelon", babelon.read, _TABLE, r"(?i)\btranslation[_ ]value\b", adds=True),
     Format("term-list", term_list.read, _TABLE),
 )
 _EDGE_LIST = Format("edge-list", edge_list.read, _TABLE, adds=True)
@@ -76,19 +79,21 @@ Recognised = list[tuple[SourceFile, Format]]
 
 def recognise(files: Sequence[SourceFile], path: str) -> Recognised:
     """The ontology files among those at one path."""
-    if definitions := [file for file in files if file.extension == ".def"]:
+    if definitions := [file for file in files if file.extension == ".def" and file.name != "mapping.def"]:
         listed = {name for file in definitions for name in gate.listed_paths(file)}
         return [(file, _GATE) for file in files if file in definitions or posixpath.normpath(file.path) in listed]
-    by_name = [(file, _format_of(file, by_name_only=True)) for file in files if file.is_member]
-    # Next to a publisher's tables, other files are its notes and further tables, and there is no need to open them.
-    if any(each and each.family for _, each in by_name):
-        files = [file for file, each in by_name if each or file.extension in (".tab", ".xml", ".tsv")]
+    files = [file for file in files if not (file.is_member and _NOTE.fullmatch(file.name))]
+    # Opening a file in an archive may take long, and a release has many that we do not read.
+    if any(_format_of(file, by_name_only=True) for file in files):
+        files = [file for file in files if _format_of(file, by_name_only=True) or _TELLING_NAME.fullmatch(file.name)]
     found = [(file, each) for file in files if (each := _format_of(file))]
-    if any(each.name not in ("term-list", "edge-list") and not each.adds for _, each in found):
-        found = [(file, each) for file, each in found if each.name != "term-list"]
-    found = [(file, each) for file, each in found if not (file.is_member and _is_note(file))]
+    if any(each.family for _, each in found):  # beside a publisher's files, plain text is its notes
+        found = [(file, each) for file, each in found if (each.name, file.extension) != ("term-list", ".txt")]
     if not found:
-        raise FileError(f"{path}: unknown ontology format; `ontorim ontology add --help` lists the known ones")
+        raise FileError(
+            f"{path}: unknown ontology format; `ontorim ontology add --help` lists the known ones, "
+            "and a file needs its format's extension"
+        )
     for file, each in found:
         file.format = each.name
     return found
@@ -110,9 +115,5 @@ def _format_of(file: SourceFile, *, by_name_only: bool = False) -> Format | None
         if by_name_only and (each.head or not each.family):
             continue
         if re.fullmatch(each.file_name, file.name) and (not each.head or re.search(each.head, file.head)):
-            return _EDGE_LIST if each.name == "term-list" and edge_list.is_edge_list(file.head) else each
+            return _EDGE_LIST if each.name == "term-list" and edge_list.find_header(file.head.splitlines()) else each
     return None
-
-
-def _is_note(file: SourceFile) -> bool:
-    return file.name.startswith(("readme", "licen", "copying", "notice", "change", "citation"))

@@ -18,7 +18,7 @@ _HGNC_COLUMNS = {
     "previous_name": "prev_name",
     "ncbi_gene_id": "entrez_id",
     "uniprot_id": "uniprot_ids",
-    "omim_id": "omim_id",
+    "synonyms": "alias_symbol",
 }
 _HGNC_XREFS = {"entrez_id": "NCBIGene", "uniprot_ids": "UniProtKB", "omim_id": "OMIM"}
 _TAXON_SCOPES = {

@@ -78,6 +78,8 @@ def _read_tag(term: Concept, tag: str, value: str) -> None:
     elif tag == "synonym" or tag in _OLD_SYNONYM_TAGS:
         text, scope = _quoted(value)
         term.labels.append(Label(text, _OLD_SYNONYM_TAGS.get(tag) or scope or "related"))
+    elif tag == "property_value" and (alternative := re.match(r'IAO:0000118\s+"((?:\\.|[^"\\])*)"', value)):
+        term.labels.append(Label(_unescaped(alternative[1]).strip(), "unscoped"))
     elif tag == "is_a":
         term.edges.append(Edge("is_a", _id(_plain(value).split()[0])))
     elif tag == "relationship":

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 
 from .context import Context
@@ -53,17 +53,6 @@ def rows(lines: Iterable[str], separator: str, *, after: int = 0) -> Iterator[Ro
         raise ValueError(f"line {start}: {error}") from error
 
 
-def find_header(
-    lines: Iterable[str], needed: Sequence[str], column: Callable[[str], str]
-) -> tuple[int, str, list[str]] | None:
-    """The line, the separator and the columns of the first early row that names all that are needed."""
-    for number, line in early_lines(lines):
-        for separator in SEPARATORS:
-            if set(needed) <= set(columns := list(map(column, cells_of(line, separator)))):
-                return number, separator, columns
-    return None
-
-
 def named_rows(
     file: SourceFile, context: Context, needed: Sequence[str], aliases: Mapping[str, str] | None = None
 ) -> Iterator[dict[str, str]]:
@@ -75,7 +64,13 @@ def named_rows(
 
     lines = checked_lines(file, context)
     start = list(islice(lines, 10 * HEADER_ROWS))
-    if not (header := find_header(start, needed, column)):
+    headers = (
+        (number, separator, columns)
+        for number, line in early_lines(start)
+        for separator in SEPARATORS
+        if set(needed) <= set(columns := list(map(column, cells_of(line, separator))))
+    )
+    if not (header := next(headers, None)):
         raise ValueError(f"no header names the columns {', '.join(needed)}")
     number, separator, columns = header
     for _, cells in rows(chain(start, lines), separator, after=number):

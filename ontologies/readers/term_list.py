@@ -36,7 +36,7 @@ def read(files: Sequence[SourceFile], context: Context) -> Iterator[Concept]:
                 raise ValueError(
                     f"line {number} has more cells than the header; quote any value that holds the separator"
                 )
-            is_header_again = len(cells) > 1 and list(map(column_of, cells)) == columns  # as in joined files
+            is_header_again = len(cells) > 1 and columns_of(cells) == columns  # as in joined files
             if not is_header_again:
                 yield _concept(list(zip(columns, cells, strict=False)), context.name, number)
 
@@ -45,7 +45,14 @@ def curie(code: str, source: str) -> str:
     return code if _CURIE.fullmatch(code) else f"{source}:{'_'.join(code.split())}"
 
 
-def column_of(cell: str) -> str:
+def columns_of(cells: list[str]) -> list[str]:
+    columns = list(map(_column, cells))
+    if "label" not in columns and "id" in columns:  # `code,description`
+        return ["label" if column == "definition" else column for column in columns]
+    return columns
+
+
+def _column(cell: str) -> str:
     column = _COLUMNS.get(re.sub(r"[\W\d_]", "", cell.lower()), "")
     # Only lists come in numbered columns, `Synonym 2`; `Term 2` is a value.
     return column if column in ("synonyms", "parents", "xrefs") or not re.search(r"\d", cell) else ""
@@ -59,9 +66,7 @@ def _with_header(file: SourceFile, context: Context) -> tuple[list[str], Iterato
         above: list[list[str]] = []
         for number, line in early.items():
             cells = cells_of(line, separator)
-            columns = [column_of(cell) for cell in cells]
-            if "label" not in columns and "id" in columns:  # `code,description`
-                columns = ["label" if column == "definition" else column for column in columns]
+            columns = columns_of(cells)
             score = (len(set(columns) - {""}), len(columns), -number)
             is_header = score[0] > 1 or not _is_data(cells, above, after_gap=number - 1 not in early)
             if "label" in columns and is_header and score > best_score:

@@ -24,6 +24,7 @@ _SCOPES = {
     **{skos + "altLabel": "exact" for skos in (SKOS, _SKOS_XL)},
     **{skos + "hiddenLabel": "unscoped" for skos in (SKOS, _SKOS_XL)},
     **{f"{OBO_IN_OWL}has{scope}Synonym": scope.lower() for scope in ("Exact", "Narrow", "Broad", "Related")},
+    OBO + "IAO_0000118": "unscoped",  # "alternative label"
     "http://www.ebi.ac.uk/efo/alternative_term": "unscoped",
     "http://ncicb.nci.nih.gov/xml/owl/EVS/Thesaurus.owl#P90": "unscoped",
 }
@@ -37,8 +38,22 @@ _REPLACED_BY, _OBSOLESCENCE_REASON, _TERMS_MERGED = OBO + "IAO_0100001", OBO + "
 
 
 def read(files: Sequence[SourceFile], context: Context) -> Iterator[Record]:
-    for file in files:
-        yield from Vocabulary(context, declared_prefixes(file)).records(read_triples(file, context))
+    """The files make one graph, but each has its own blank nodes."""
+
+    def triples() -> Iterator[Triple]:
+        yield from read_triples(files[0], context)
+        for number, file in enumerate(files[1:]):
+            for subject, predicate, value, language in read_triples(file, context):
+                is_blank = language is None and value.startswith("_:")
+                yield (
+                    subject + f" {number}" * subject.startswith("_:"),
+                    predicate,
+                    value + f" {number}" * is_blank,
+                    language,
+                )
+
+    declared = {namespace: prefix for file in files for namespace, prefix in declared_prefixes(file).items()}
+    return Vocabulary(context, declared).records(triples())
 
 
 class Vocabulary:

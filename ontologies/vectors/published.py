@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from ..readers.files import FileError, SourceFile, files_in
 from ..readers.spreadsheet import SEPARATORS, checked_lines, early_lines, rows
 from ..store import Store
 from . import quantised
+from .mapping import read_mapping
 from .settings import LARGEST_SIZE
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:nan|[-+]?inf|NA)")
@@ -49,8 +50,10 @@ def import_vectors(store: Store, path: Path, mapping: Path | None = None) -> tup
     vectors, quality = np.zeros((len(store), 0), np.int8), np.zeros(len(store), np.int8)
     first_key = ""
     with ExitStack() as archives:
-        mapped = _read_mapping(_only_file(mapping, archives), finder) if mapping else None
-        for line, key, numbers in _entries(_only_file(path, archives)):
+        file, mapped = _only_file(path, archives), None
+        if mapping:
+            mapped = read_mapping(_only_file(mapping, archives), {key for _, key, _ in _entries(file)}, finder)
+        for line, key, numbers in _entries(file):
             coverage.keys, first_key = coverage.keys + 1, first_key or key
             row, is_exact = finder.find(key) if mapped is None else (None, True)
             found = [row] if row is not None else (mapped or {}).get(key, [])
@@ -62,10 +65,9 @@ def import_vectors(store: Store, path: Path, mapping: Path | None = None) -> tup
     is_current = store.arrays["obsolete"] == 0
     coverage.concepts, coverage.covered = int(is_current.sum()), int(np.count_nonzero(quality[is_current]))
     if not coverage.covered:
-        remedy = "the mapping has no such key" if mapping else "a --mapping file can join other keys to ids"
         raise ValueError(
             f"no key of {path} is a current concept of {store.name}: the first is {first_key!r}, "
-            f"an id is {store.ids[0]!r}, and {remedy}"
+            f"an id is {store.ids[0]!r}, and a --mapping file can join other keys to ids"
         )
     coverage.inherited = int(np.count_nonzero(_inherit(store, vectors, quality > 0) & is_current))
     return vectors, coverage
@@ -80,7 +82,7 @@ def _only_file(path: Path, archives: ExitStack) -> SourceFile:
 def _parsed(numbers: str | list[str] | np.ndarray, size: int, place: str) -> np.ndarray:
     try:
         if isinstance(numbers, list):  # cells, in which a comma is a decimal one
-            numbers = " ".join(numbers).replace(",", ".")
+            numbers = [cell.replace(",", ".") for cell in numbers]
         vector = np.array(numbers.split() if isinstance(numbers, str) else numbers, np.float64)
     except ValueError as error:
         raise ValueError(f"{place}: {error}") from error
@@ -138,45 +140,18 @@ def _text(file: SourceFile, size: int) -> Iterator[Entry]:
 
 
 def _table(file: SourceFile) -> Iterator[Entry]:
-    """CSV, TSV or GloVe's text. The vectors start at the first row that is a key and then numbers, not all whole."""
+    """CSV, TSV or GloVe's text. The vectors start at the first row that is a key and then mostly numbers."""
     for number, line in early_lines(checked_lines(file, Context(""))):
         for separator in SEPARATORS + " ":
             key, *cells = next(csv.reader(io.StringIO(line), delimiter=separator, skipinitialspace=True))
             numbers = [cell.strip() for cell in cells[: 1_000 if len(line) < 10_000 else 100] if cell.strip()]
             is_count = numbers in ([str(n + first) for n in range(len(numbers))] for first in (0, 1))  # a header
-            if key.strip() and numbers and all(map(_NUMBER.fullmatch, numbers)) and not (is_count and len(numbers) > 2):
+            is_data = 2 * sum(map(bool, map(_NUMBER.fullmatch, numbers))) > max(len(numbers), 2)
+            if key.strip() and is_data and not (is_count and len(numbers) > 2):
                 found = rows(checked_lines(file, Context("")), separator, after=number - 1)
                 yield from ((at, row[0], row[1:]) for at, row in found)
                 return
     raise ValueError("no early row is a key followed by numbers; use word2vec's text or binary format, or CSV")
-
-
-def _read_mapping(file: SourceFile, finder: KeyFinder) -> Mapping[str, list[int]]:
-    """Each key's rows. The ids are the column with the most that are known; the keys, the most varied of the others."""
-    try:
-        lines = list(checked_lines(file, Context("")))
-        tables = [[cells for _, cells in rows(lines, separator) if len(cells) > 1] for separator in SEPARATORS + " "]
-    except ValueError as error:
-        raise ValueError(f"{file.path}: {error}") from error
-    table = max(tables, key=len)
-    columns = [[cells[i] if i < len(cells) else "" for cells in table] for i in range(max(map(len, table), default=0))]
-    found = [[finder.row(cell) for cell in column] for column in columns]
-    # Numbers that merely count may well be ids too, so a column of CURIEs or IRIs goes first.
-    scores = [sum(1 + (":" in cell) for cell, row in zip(*pair) if row is not None) for pair in zip(columns, found)]  # noqa: B905
-    if not any(scores):
-        raise ValueError(f"{file.path} needs a column of the source's ids and a column of the vectors' keys")
-    ids = scores.index(max(scores))
-    mapped: dict[str, list[int]] = {}
-    keys = max((column for i, column in enumerate(columns) if i != ids), key=lambda column: _variety(column))
-    for key, row in zip(keys, found[ids], strict=True):
-        if row is not None:
-            mapped.setdefault(key, []).append(row)
-    return mapped
-
-
-def _variety(column: list[str]) -> int:
-    """Names vary as much as keys do, but have spaces."""
-    return len({cell for cell in column if cell and " " not in cell})
 
 
 def _inherit(store: Store, vectors: np.ndarray, covered: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 PAPER_SIZES = {"wordnet": 300, "conceptnet": 200, "dbpedia": 200, "go": 100, "mesh": 64, "umls": 50}
 OTHER_SIZE = 100
 LARGEST_SIZE = 2_048
+_LONGEST = 10_000
 METHODS = {"rdf2vec": {"walks": 50, "steps": 4, "window": 5}, "node2vec": {"walks": 10, "steps": 80, "window": 10}}
 
 
@@ -26,6 +27,10 @@ class WalkSettings:
     def __post_init__(self) -> None:
         if not 0 < self.size <= LARGEST_SIZE:
             raise ValueError(f"a vector may have from 1 to {LARGEST_SIZE:,} numbers")
+        if max(self.walks, self.steps, self.window) > _LONGEST or self.workers > 1_024 or not 0 <= self.seed < 2**32:
+            raise ValueError(
+                f"walks, steps and window may be up to {_LONGEST:,}, workers up to 1,024, and the seed from 0 to 2**32"
+            )
         if not (0.01 <= self.p <= 100 and 0.01 <= self.q <= 100):
             raise ValueError("p and q must lie between 0.01 and 100")
         if self.method != "node2vec" and (self.p, self.q) != (1, 1):

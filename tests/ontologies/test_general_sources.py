@@ -51,7 +51,8 @@ def test_real_dbpedia_files(real, build, records):
     found = records(folder / "esbm-2015-10-entities.nt")
     assert sum(label.scope == "name" for each in found for label in each.labels) == 125
     assert sum(edge.relation == "in_category" for each in found for edge in each.edges) == 646
-    assert sum(len(each.types) for each in found) == 2_002
+    typing_edges = [edge for each in found for edge in each.edges if edge.relation == "type"]  # dbo:type
+    assert sum(len(each.types) for each in found) + len(typing_edges) == 2_002
     assert len(build(folder / "lookup-redirects.nt").arrays["former_ids.concept"]) == 68
     assert len(build(folder / "mappingbased-objects_hy-excerpt.ttl").arrays["edges"]) == 781
     assert sum(bool(each.definition) for each in build(folder / "dbpedia_3.4_longabstract_en.nt")) == 22

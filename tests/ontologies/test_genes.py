@@ -65,6 +65,12 @@ def test_hgncs_complete_set(build, write):
     assert (gene.types, gene.xrefs) == (["RNA, micro"], ["NCBIGene:1"])
 
 
+def test_hgnc_as_a_spreadsheet_saves_it(build, write):
+    text = 'My genes;;\r\n\r\nApproved symbol;Alias symbols;HGNC ID\r\nA1BG;"ABG, GAB";HGNC:5\r\n'
+    (gene,) = build(write("genes.csv", text))
+    assert (gene.id, [label.text for label in gene.labels]) == ("HGNC:5", ["A1BG", "ABG", "GAB"])
+
+
 def test_real_hgnc(real, build):
     store = build(real / "obo/hgnc.tsv.gz")
     assert (len(store), store.concept("HGNC:25861").id) == (43_837, "HGNC:7945")

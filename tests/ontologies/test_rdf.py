@@ -68,6 +68,13 @@ def test_skos_in_every_syntax_and_by_either_parser(build, write, monkeypatch, na
         build(write(name, text.rstrip()[:-10]))
 
 
+def test_the_files_of_a_vocabulary_make_one_graph(build, write):
+    *rest, label = SKOS.splitlines(keepends=True)
+    assert comparable(build(write("a.ttl", "".join(rest)), write("b.ttl", "".join([*rest[:3], label])))) == comparable(
+        SIGNS
+    )
+
+
 def test_rdfs_instances_and_namespaces_with_the_same_last_word(build, write):
     store = build(
         write(

@@ -87,6 +87,8 @@ def test_every_layout_and_kind_of_key_gives_the_same_vectors(build, write, conte
         (b"2 3\n" + b"".join(BINARY)[:-2], "promises 2 vectors but has 1"),
         (lines(CURIES) + "GO:0000003 1.0\n", "line 3: 1 numbers, where 3 are needed"),
         (lines(CURIES) + "GO:0000003 1.0 nan 2\n", "line 3: a number is not finite"),
+        ("GO:0000003,1.0,n/a,2\n" + lines(CURIES, ","), "line 1: could not convert .*n/a"),
+        ("GO:0000003,1.0,,2\n" + lines(CURIES, ","), "line 1: could not convert"),
         (lines(["7", "8"]), "the first is '7', an id is 'GO:0000001', and a --mapping file"),
         (b"\x80\x04\x95pickled", "could run code"),
     ],
@@ -94,6 +96,15 @@ def test_every_layout_and_kind_of_key_gives_the_same_vectors(build, write, conte
 def test_unusable_vectors_are_refused(build, write, content, message):
     with pytest.raises(ValueError, match=message):
         import_vectors(build(write("go.csv", TERMS)), write("vectors", content))
+
+
+def test_a_mapping_that_could_be_read_in_two_ways_needs_a_header(build, write):
+    store, file = build(write("go.csv", TERMS)), write("vectors", lines(["0", "1"]))
+    rows = "0,1,GO:0000001\n1,0,GO:0000002\n"
+    vectors, _ = import_vectors(store, file, write("mapping.csv", "n,Key,concept\n" + rows))
+    assert np.allclose(vectors[:2] / 127, unit(VECTORS)[::-1], atol=0.01)
+    with pytest.raises(ValueError, match="may hold the vectors' keys; head the right one 'key'"):
+        import_vectors(store, file, write("mapping.csv", rows))
 
 
 def test_published_files(real, build, write):

@@ -22,7 +22,9 @@ def test_a_name_cannot_leave_the_data_folder(cli, examples):
     assert "cannot name a source" in errors
 
 
-def test_files_of_one_source_go_together(cli, write):
+def test_files_of_one_source_go_together(cli, write, monkeypatch):
+    monkeypatch.delattr("ontorim.ontologies.download.Downloader.fetch")  # nothing here is downloaded
+
     def added(*arguments):
         names = [line.split(":")[0] for line in cli("ontology", "add", *arguments)[1].splitlines()]
         assert all(cli("ontology", "remove", name)[0] == 0 for name in names)
@@ -33,6 +35,7 @@ def test_files_of_one_source_go_together(cli, write):
     descriptors, qualifiers = (write(f"{kind}2026.bin", f"*NEWRECORD\nMH = a\nUI = {kind}000001\n") for kind in "DQ")
     assert added(one, spanish, two) == added(spanish, one, two) == ["one", "two"]
     assert added(one, two, "--name", "both") == ["both"]
+    assert added("go", write("go-basic.obo", one.read_text()), spanish) == ["go"]
     assert added(descriptors) == ["D2026"]
     assert added(descriptors, qualifiers) == added("mesh", descriptors) == ["mesh"]
 
