@@ -18,7 +18,7 @@ from scipy import sparse
 
 from ontorim.ontologies.bundles import open_bundled
 from ontorim.ontologies.graph import Graph, Links
-from ontorim.ontologies.vectors import unit
+from ontorim.ontologies.vectors.scaling import unit
 from ontorim.ontologies.vectors.settings import METHODS, WalkSettings
 from ontorim.ontologies.vectors.structural import structural_vectors
 from ontorim.ontologies.vectors.walks import learn_vectors

@@ -59,6 +59,12 @@ def map_file(path: Path) -> tuple[Arrays, Header]:
             raise ValueError(f"{path} is damaged; delete it and compile its source again") from error
 
 
+def distinct(values: np.ndarray) -> np.ndarray:
+    """`np.unique`, which for integers hashes, and takes many times as long."""
+    values = np.sort(values)
+    return values[np.concatenate([[True], values[1:] != values[:-1]])[: len(values)]]
+
+
 def encode_string(string: str) -> bytes:
     """UTF-8, with a NUL after it."""
     return string.replace("\0", " ").encode() + b"\0"

@@ -8,39 +8,49 @@ Only the automaton must be loaded, so it leaves out one-word labels, long tails,
 """
 
 import logging
-from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, reduce
 from pathlib import Path
+from typing import TypeVar
 from zlib import crc32
 
 import ahocorasick
 import numpy as np
 
 from . import normaliser
-from .arrays import Arrays, map_file, write_file
+from .arrays import Arrays, distinct, map_file, write_file
 from .home import cache_path, cached
 from .store import Store
 
 MOST_HEADS = 1_000_000  # of one source; the automaton would take a second and 250 MB for each million
-_VERSION = 3
+_VERSION = 4
 _HEAD_WORDS = 3
 _CODE_LENGTH = 2
+_MULTIPLIER = 0x3779B1
+_CHUNK = 50_000  # labels
+_Keys = TypeVar("_Keys", int, np.ndarray)
 _GOES_ON, _ENDS = 1, 2  # a byte holds these flags for four checksums
 
 logger = logging.getLogger("ontorim")
 
 
-def encode_word(folded: str) -> tuple[bytes, str]:
-    """A word's part of a checksum, and its code in the automaton.
+def encode_word(folded: str) -> tuple[int, str]:
+    """A word's checksum, and its code in the automaton.
 
     The library scans a node's children one by one, so a code is two characters from small alphabets. The alphabets
     differ, so no match starts inside a code. Words may share a code: whoever looks up a label must compare it.
     """
-    stem = normaliser.stem(folded).encode() + b" "
-    checksum = crc32(stem)
-    return stem, chr(1 + checksum % 61) + chr(64 + checksum // 61 % 61)
+    checksum = crc32(normaliser.stem(folded).encode())
+    return checksum, chr(1 + checksum % 61) + chr(64 + checksum // 61 % 61)
+
+
+def phrase_key(checksums: Iterable[int]) -> int:
+    return reduce(_followed_by, checksums, 0)
+
+
+def _followed_by(key: _Keys, checksum: _Keys) -> _Keys:
+    return (key * _MULTIPLIER + checksum) & 0xFFFFFFFF
 
 
 def forget_index(store: Store) -> None:
@@ -64,12 +74,12 @@ class LabelIndex:
             return None
         return self._labels[first : bisect_right(keys, key, first, bucket_end)]
 
-    def phrases(self, stems: Sequence[bytes], first: int, limit: int) -> list[tuple[int, int]]:
+    def phrases(self, checksums: Sequence[int], first: int, limit: int) -> list[tuple[int, int]]:
         """Where labels of several words that start at `first` may end, and their checksums; the longest first."""
         table, shift = self._flags, self._flag_shift
-        key, found = crc32(stems[first]), []
+        key, found = checksums[first], []
         for word in range(first + 1, limit):
-            key = crc32(stems[word], key)
+            key = _followed_by(key, checksums[word])
             if flags := table[key >> shift] >> (key & 6) & 3:
                 if flags & _ENDS:
                     found.append((word + 1, key))
@@ -78,9 +88,10 @@ class LabelIndex:
             break
         return found[::-1]
 
-    def starts(self, stems: Sequence[bytes]) -> set[int]:
+    def starts(self, checksums: Sequence[int]) -> set[int]:
         """For a source that is not in the automaton: the words that, with the next, may begin a label."""
-        keys = np.fromiter(map(crc32, stems[1:], map(crc32, stems)), np.uint32, len(stems) - 1)
+        words = np.array(checksums, np.uint32)
+        keys = _followed_by(words[:-1], words[1:])
         return set(np.flatnonzero(self._flag_array[keys >> self._flag_shift] >> (keys & 6) & 3).tolist())
 
 
@@ -109,9 +120,9 @@ class HeadAutomaton:
                 self._automaton.add_word(head, value)
         self._automaton.make_automaton()
 
-    def starts(self, codes: str, stems: Sequence[bytes]) -> list[set[int]]:
+    def starts(self, codes: str, checksums: Sequence[int]) -> list[set[int]]:
         """For each source, the words at which a label of several words may start."""
-        found = [index.starts(stems) if index.heads is None else set() for index in self._indexes]
+        found = [index.starts(checksums) if index.heads is None else set() for index in self._indexes]
         if self._automaton.kind == ahocorasick.AHOCORASICK:
             for last, value in self._automaton.iter(codes):
                 words, sources = self._meanings[value]
@@ -126,36 +137,56 @@ def _file_name(store: Store) -> str:
 
 def _build(store: Store, path: Path) -> None:
     logger.info("Indexing %s (once)", store.name)
-    encode = lru_cache(1_000_000)(lambda word: encode_word(normaliser.fold(word)))
-    is_current = store.arrays["obsolete"][store.arrays["labels.concept"]] == 0
-    rows, keys, prefixes = array("i"), array("I"), array("I")
-    heads: set[str] = set()
-    for row, (text, wanted) in enumerate(zip(store.label_texts, is_current.data, strict=True)):
-        if wanted and (words := list(map(encode, normaliser.words_of(text)))):
-            key = crc32(words[0][0])
-            if len(words) > 1:
-                for stem, _ in words[1:-1]:
-                    prefixes.append(key := crc32(stem, key))
-                key = crc32(words[-1][0], key)
-                if len(heads) <= MOST_HEADS:
-                    heads.add("".join([code for _, code in words[:_HEAD_WORDS]]))
-            rows.append(row)
-            keys.append(key)
 
-    order = np.asarray(keys).argsort(kind="stable")
-    sorted_keys = np.asarray(keys)[order]
+    @lru_cache(1_000_000)
+    def encode(word: str) -> int:
+        """The code's two bytes, above the checksum; or 0 for the end of a label."""
+        checksum, code = encode_word(normaliser.fold(word))
+        return 0 if word == "\0" else int.from_bytes(code.encode()) << 32 | checksum
+
+    is_current = store.arrays["obsolete"][store.arrays["labels.concept"]] == 0
+    parts = []
+    for first in range(0, max(len(is_current), 1), _CHUNK):
+        end = min(first + _CHUNK, len(is_current))
+        words = normaliser.words_of(store.label_texts.between(first, end) + "\0") if end else []
+        rows, *others = _encode_labels(np.fromiter(map(encode, words), np.uint64), is_current[first:end])
+        parts.append((rows + np.int32(first), *others))
+    rows, keys, prefixes, heads = map(np.concatenate, zip(*parts, strict=True))
+    del parts
+
+    order = keys.argsort(kind="stable")
+    keys = keys[order]
     bucket_bits = min(max(len(keys).bit_length() - 2, 1), 24)
     flag_bits = min(max(max(len(keys), len(prefixes)).bit_length() + 2, 8), 28)
     flags = np.zeros(2**flag_bits, np.uint8)
-    for flag, flagged in ((_ENDS, sorted_keys), (_GOES_ON, np.asarray(prefixes))):
+    for flag, flagged in ((_ENDS, keys), (_GOES_ON, prefixes)):
         for place in range(0, 8, 2):
             flags[flagged[flagged & 6 == place] >> (32 - flag_bits)] |= flag << place
     arrays: Arrays = {
-        "keys": sorted_keys,
-        "labels": np.asarray(rows)[order],
-        "buckets": (sorted_keys >> (32 - bucket_bits)).searchsorted(np.arange(2**bucket_bits + 1)).astype(np.int32),
+        "keys": keys,
+        "labels": rows[order],
+        "buckets": (keys >> (32 - bucket_bits)).searchsorted(np.arange(2**bucket_bits + 1)).astype(np.int32),
         "flags": flags,
     }
-    if len(heads) <= MOST_HEADS:
-        arrays["heads"] = np.array(sorted(heads), "S8").view(np.uint8).reshape(-1, 8)
+    if len(heads := distinct(heads)) <= MOST_HEADS:
+        arrays["heads"] = heads.astype(">u8").view(np.uint8).reshape(-1, 8)
     write_file(arrays, {"bucket_shift": 32 - bucket_bits, "flag_shift": 32 - flag_bits}, path)
+
+
+def _encode_labels(words: np.ndarray, is_wanted: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The labels that are indexed, and their keys; the keys of their beginnings of two or more words; their heads."""
+    ends = np.flatnonzero(words == 0)
+    starts = np.concatenate([[0], ends + 1])[:-1]
+    rows = np.flatnonzero(is_wanted & (ends > starts)).astype(np.int32)
+    starts, lengths = starts[rows], (ends - starts)[rows]
+    keys, heads, prefixes = np.zeros(len(rows), np.uint32), np.zeros(len(rows), np.uint64), [np.zeros(0, np.uint32)]
+    unfinished = np.arange(len(rows))
+    for position in range(lengths.max(initial=0)):
+        current = words[starts[unfinished] + position]
+        keys[unfinished] = _followed_by(keys[unfinished], current.astype(np.uint32))
+        if position < _HEAD_WORDS:
+            heads[unfinished] |= current >> 32 << 16 * (3 - position)
+        unfinished = unfinished[lengths[unfinished] > position + 1]
+        if position:
+            prefixes.append(keys[unfinished])
+    return rows, keys, np.concatenate(prefixes), heads[lengths > 1]

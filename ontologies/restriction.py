@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from .arrays import Arrays, Header, Strings, join_strings
+from .arrays import Arrays, Header, Strings, distinct, join_strings
 from .graph import Graph
 from .keys import KeyFinder
 from .readers.mesh import TREE
@@ -77,10 +77,10 @@ class _Chooser:
     def _below(self, rows: Sequence[int] | np.ndarray, graph: Graph) -> np.ndarray:
         children, parents = graph.parents()
         down = sparse.csr_matrix((np.ones(len(children), bool), (parents, children)), shape=(len(graph),) * 2)
-        reached, frontier = np.zeros(len(graph), bool), np.unique(np.asarray(rows, np.int64))
+        reached, frontier = np.zeros(len(graph), bool), distinct(np.asarray(rows, np.int64))
         while len(frontier):
             reached[frontier] = True
-            following = np.unique(down[frontier].indices)
+            following = distinct(down[frontier].indices)
             frontier = following[~reached[following]]
         return reached[: len(self._store)]
 

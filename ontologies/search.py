@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 
+from .arrays import distinct
 from .concept import SCOPES
 from .keys import KeyFinder
-from .label_index import LabelIndex, encode_word
+from .label_index import LabelIndex, encode_word, phrase_key
 from .normaliser import label_key, stem
 from .store import Store
 
@@ -31,7 +31,7 @@ def search(store: Store, text: str) -> list[Result]:
         raise ValueError("give a word to search for")
     if (":" in text or re.fullmatch(r"\w*[A-Za-z]\w*\d{5}", text)) and (row := KeyFinder(store).row(text)) is not None:
         return [Result((0,), row, store.concept_at(row).name)]
-    whole = LabelIndex(store).labels(crc32(b"".join(encode_word(word)[0] for word in label_key(text))))
+    whole = LabelIndex(store).labels(phrase_key(encode_word(word)[0] for word in label_key(text)))
     owners, kinds, obsolete = (store.arrays[name] for name in ("labels.concept", "labels.kind", "obsolete"))
     best: dict[int, Result] = {}
     for entry in (*(whole or ()), *_containing(store, words)):
@@ -50,9 +50,7 @@ def _containing(store: Store, words: list[str]) -> list[int]:
     """The labels that hold the stems of the three longest words."""
     starts = store.arrays["labels.start"]
     stems = sorted({stem(word) for word in words}, key=lambda each: (-len(each), each))[:3]
-    found = [
-        np.unique(starts.searchsorted(np.fromiter(_offsets(store, each), np.int64), "right") - 1) for each in stems
-    ]
+    found = [distinct(starts.searchsorted(np.fromiter(_offsets(store, each), np.int64), "right") - 1) for each in stems]
     entries = found[0]
     for others in found[1:]:
         entries = np.intersect1d(entries, others, assume_unique=True)

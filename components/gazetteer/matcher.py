@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, compress
 from typing import Any
-from zlib import crc32
 
 from ontorim.ontologies.function_words import FUNCTION_WORDS
-from ontorim.ontologies.label_index import HeadAutomaton, encode_word
+from ontorim.ontologies.label_index import HeadAutomaton, encode_word, phrase_key
 from ontorim.ontologies.normaliser import fold, is_possessive, split_words
 from ontorim.ontologies.store import Store
 
@@ -45,13 +44,13 @@ class Matcher:
         # Slices of one flat list: `zip(*rows)` makes an iterator a word, which sets off the garbage collector.
         fields = list(chain.from_iterable(map(self._analyse, words)))
         width = len(fields) // len(words)
-        folded, stems, codes, possessive, *one_word_hits = (fields[column::width] for column in range(width))
-        scan = _Scan(words, folded, stems, possessive, starts, ends, bounds)
+        folded, checksums, codes, possessive, *one_word_hits = (fields[column::width] for column in range(width))
+        scan = _Scan(words, folded, checksums, possessive, starts, ends, bounds)
         short_forms = [
             (scan.word_range(long_form), scan.word_range(short_form), [scan.word_range(use) for use in uses])
             for long_form, short_form, uses in abbreviations
         ]
-        phrase_starts = self._automaton.starts("".join(codes), stems)
+        phrase_starts = self._automaton.starts("".join(codes), checksums)
         matches = []
         for lookup, hits, own_starts in zip(self._lookups, one_word_hits, phrase_starts, strict=True):
             defined = {}
@@ -76,7 +75,7 @@ class Matcher:
                 continue
             last, hit = defined[first] if first in defined else (first + 1, one_word_hits[first])
             if first in phrase_starts:
-                for end, key in lookup.index.phrases(scan.stems, first, scan.passage_end(first)):
+                for end, key in lookup.index.phrases(scan.checksums, first, scan.passage_end(first)):
                     longer = end > last and end_tokens[end - 1] and self._resolve(lookup, key, *words[first:end])
                     if longer and not self._joins_a_list(scan, first, end):
                         last, hit = end, longer
@@ -93,7 +92,7 @@ class Matcher:
         return matches
 
     def _phrase(self, lookup: Lookup, scan: "_Scan", first: int, last: int) -> Hit | None:
-        return self._resolve(lookup, crc32(b"".join(scan.stems[first:last])), *scan.words[first:last])
+        return self._resolve(lookup, phrase_key(scan.checksums[first:last]), *scan.words[first:last])
 
     def _meaning(self, lookup: Lookup, scan: "_Scan", long_form: Range, short_form: Range) -> Hit | None:
         """What the document's own definition makes of a short form, in this source."""
@@ -126,14 +125,14 @@ class Matcher:
         return len(neighbours) > 1 and all(map(str.isupper, neighbours))
 
     def _analyse_word(self, word: str) -> tuple[Any, ...]:
-        """The folded word, its stem, its code, whether it is a possessive, and then its hit in each source."""
+        """The folded word, its checksum, its code, whether it is a possessive, and then its hit in each source."""
         folded = fold(word)
-        stem, code = encode_word(folded)
+        checksum, code = encode_word(folded)
         hits = [
-            lookup.resolve(rows, (word,), (folded,)) if (rows := lookup.index.labels(crc32(stem))) else None
+            lookup.resolve(rows, (word,), (folded,)) if (rows := lookup.index.labels(checksum)) else None
             for lookup in self._lookups
         ]
-        return folded, stem, code, is_possessive(word), *hits
+        return folded, checksum, code, is_possessive(word), *hits
 
     def _resolve_phrase(self, lookup: Lookup, key: int, *words: str) -> Hit | None:
         rows = lookup.index.labels(key)
@@ -147,13 +146,13 @@ class _Scan:
         self,
         words: list[str],
         folded: Sequence[str],
-        stems: Sequence[bytes],
+        checksums: Sequence[int],
         possessive: Sequence[bool],
         starts: list[int],
         ends: list[int],
         bounds: TokenBounds,
     ) -> None:
-        self.words, self.folded, self.stems, self.starts, self.ends = words, folded, stems, starts, ends
+        self.words, self.folded, self.checksums, self.starts, self.ends = words, folded, checksums, starts, ends
         self.first_tokens = list(map(bounds.starts.get, starts))
         self.end_tokens = list(map(bounds.ends.get, ends))
         self.before_possessive = {

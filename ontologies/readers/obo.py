@@ -11,7 +11,7 @@ from .files import SourceFile
 _TAG = re.compile(r"([\w-]+)\s*:\s*(.*)")
 _TRAILER = re.compile(r"\s\{[\w:/.#-]+=.*\}(\s+!.*)?$|\s!(\s.*)?$")
 # Real releases leave inner quotes unescaped, so the closing quote is known by what follows it.
-_QUOTED = re.compile(r'"((?:\\.|[^\\])*?)"\s*(?:(EXACT|NARROW|BROAD|RELATED)\b|\[|\{|!|$)', re.IGNORECASE)
+_QUOTED = re.compile(r'"((?:[^"\\]++|\\.|")*?)"\s*(?:(EXACT|NARROW|BROAD|RELATED)\b|\[|\{|!|$)', re.IGNORECASE)
 _OLD_SYNONYM_TAGS = {f"{scope}_synonym": scope for scope in ("exact", "narrow", "broad", "related")}
 
 
@@ -102,7 +102,7 @@ def _id(written: str) -> str:
 
 
 def _plain(value: str) -> str:
-    return _unescaped(_TRAILER.sub("", value)).strip()
+    return _unescaped(_TRAILER.sub("", value) if "!" in value or "{" in value else value).strip()
 
 
 def _quoted(value: str) -> tuple[str, str]:

@@ -16,8 +16,8 @@ from ..readers.context import Context
 from ..readers.files import FileError, SourceFile, files_in
 from ..readers.spreadsheet import SEPARATORS, checked_lines, early_lines, rows
 from ..store import Store
-from . import quantised
 from .mapping import read_mapping
+from .scaling import quantised
 from .settings import LARGEST_SIZE
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:nan|[-+]?inf|NA)")

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from ..graph import Graph, averaging
-from . import quantised, unit
+from .scaling import quantised, unit
 
 METHOD = "structural-1"
 WIDTH = 64

@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numba import njit
 
+from ..arrays import distinct
 from ..graph import Graph
-from . import quantised
+from .scaling import quantised
 from .settings import WalkSettings
 
 _LEARNING_RATE = 0.025
@@ -76,7 +77,7 @@ def _adjacency(graph: Graph, *, directed: bool) -> tuple[np.ndarray, np.ndarray,
         origins, targets = origins[order], targets[order]
         relations = np.concatenate([graph.relations, type_relation])[order] + len(graph)
     else:
-        pairs = np.unique(np.concatenate([origins << 32 | targets, targets << 32 | origins]))
+        pairs = distinct(np.concatenate([origins << 32 | targets, targets << 32 | origins]))
         origins, targets, relations = pairs >> 32, pairs & 0xFFFFFFFF, np.zeros(0)
     return origins.searchsorted(np.arange(len(graph) + 1)), targets.astype(np.int32), relations.astype(np.int32)
 

@@ -6,8 +6,9 @@ import pytest
 
 from ontorim.ontologies.bundles import open_bundled
 from ontorim.ontologies.graph import Graph
-from ontorim.ontologies.vectors import unit, walks
+from ontorim.ontologies.vectors import walks
 from ontorim.ontologies.vectors.published import import_vectors
+from ontorim.ontologies.vectors.scaling import unit
 from ontorim.ontologies.vectors.settings import WalkSettings
 
 VECTORS = np.array([[0.5, -1.25, 2], [3, 0.25, -1]])
