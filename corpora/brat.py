@@ -1,4 +1,4 @@
-"""brat standoff: a `.txt` and an `.ann` for each document."""
+"""brat standoff: a `.txt` and an `.ann` for each document. BioNLP's has an `.a1` and an `.a2` instead."""
 
 import logging
 import re
@@ -7,45 +7,74 @@ from pathlib import Path
 
 from .brat_conf import write_conf
 from .file_names import FileNames
-from .record import Annotation, Document, Range, Relation, quotes
+from .record import Annotation, Document, Passage, Range, Relation, quotes
 from .replacing import differing_file, refuse_input, replacing
 from .text import decode
 
 _SPAN = re.compile(r"(T\S*)\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t?(.*)")
 _NORMALISATION = re.compile(r"N\S*\t\S+ (\S+) (\S+)\t?(.*)")
+_REFERENT = re.compile(r"N\S*\t(\S+) Annotation:(\S+) Referent:(\S+)\s*")
+_DATABASES = {"NCBI_Taxonomy": "NCBITaxon"}
 _RELATION = re.compile(r"(R\S*)\t(\S+) ([^\s:]+):(\S+) ([^\s:]+):(\S+)\s*")
 _LINE = re.compile(r"[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
 
 logger = logging.getLogger("ontorim")
 
 
+def standoff_files(path: Path) -> list[Path]:
+    """The text, and then its `.ann`, or else BioNLP's `.a1` and `.a2`. `path` is any of them."""
+    parts = [path.with_suffix(suffix) for suffix in (".a1", ".a2") if path.with_suffix(suffix).is_file()]
+    ann = path.with_suffix(".ann")
+    return [path.with_suffix(".txt"), *(parts if parts and (path in parts or not ann.is_file()) else [ann])]
+
+
 def read_brat(path: Path, name: str, encoding: str) -> Iterator[Document]:
-    """Reads spans, their normalisations, and relations. `path` is either file of the pair."""
-    document = Document(name, decode(path.with_suffix(".txt").read_bytes(), encoding))
-    lines = decode(path.with_suffix(".ann").read_bytes(), encoding).removeprefix("\ufeff").split("\n")
-    spans, links, unread = {}, [], 0
-    for number, line in enumerate((line.rstrip("\r") for line in lines), 1):
-        if span := _SPAN.fullmatch(line):
-            fragments = [(int(start), int(end)) for start, end in map(str.split, span[3].split(";"))]
-            placed = quotes(document.text, fragments, span[4])
-            spans[span[1]] = Annotation(span[2], fragments, id=span[1], quoted=span[4], placed=placed)
-        elif link := _NORMALISATION.fullmatch(line):
-            links.append(link.groups())
-        elif relation := _RELATION.fullmatch(line):
-            arguments = [(relation[3], relation[4]), (relation[5], relation[6])]
-            document.relations.append(Relation(relation[2], arguments, relation[1]))
-        elif re.match(r"[EAMN#*]\S*\t", line):
-            unread += 1
-        elif line.strip():
-            raise ValueError(f"line {number} of its .ann is not a brat annotation; a tab must follow the id")
+    """Reads spans, their normalisations, and relations."""
+    text_file, *annotation_files = standoff_files(path)
+    document = Document(name, decode(text_file.read_bytes(), encoding))
+    spans, links, triggers = {}, [], set()
+    for file in annotation_files:
+        lines = decode(file.read_bytes(), encoding).removeprefix("\ufeff").split("\n")
+        for number, line in enumerate((line.rstrip("\r") for line in lines), 1):
+            if span := _SPAN.fullmatch(line):
+                fragments = [(int(start), int(end)) for start, end in map(str.split, span[3].split(";"))]
+                if file.suffix == ".a1" and span[2] in ("Title", "Paragraph"):
+                    document.passages.append(Passage(fragments[0][0], fragments[-1][1], {"type": span[2].lower()}))
+                else:
+                    placed = quotes(document.text, fragments, span[4])
+                    spans[span[1]] = Annotation(span[2], fragments, id=span[1], quoted=span[4], placed=placed)
+            elif link := _REFERENT.fullmatch(line):
+                concept = link[3] if ":" in link[3] else f"{_DATABASES.get(link[1], link[1])}:{link[3]}"
+                links.append((link[2], concept, ""))
+            elif link := _NORMALISATION.fullmatch(line):
+                links.append((link[1], link[2], link[3]))
+            elif relation := _RELATION.fullmatch(line):
+                arguments = [(relation[3], relation[4]), (relation[5], relation[6])]
+                document.relations.append(Relation(relation[2], arguments, relation[1]))
+            elif re.match(r"[EAMN#*]\S*\t", line):
+                document.unread += 1
+                if file.suffix == ".a2" and (event := re.match(r"E\S*\t[^\s:]+:(\S+)", line)):
+                    triggers.add(event[1])
+            elif line.strip():
+                raise ValueError(
+                    f"line {number} of its {file.suffix} is not a brat annotation; a tab must follow the id"
+                )
     for target, concept, concept_name in links:
         if target in spans:
             spans[target].concepts.append(concept)
             document.concept_names[concept] = concept_name
-    if unread:
-        logger.warning("%s: %d events, attributes, notes or equivalences were not read", path, unread)
+    for trigger in triggers & spans.keys():
+        spans[trigger].metadata["kind"] = "trigger"
     document.annotations = list(spans.values())
+    document.passages = _covering(document.passages, document.text)
     yield document
+
+
+def _covering(passages: list[Passage], text: str) -> list[Passage]:
+    """The passages, if they are in order and hold all of the text: BioC would lose any that lay outside them."""
+    bounds = [0, *(offset for each in passages for offset in (each.start, each.end)), len(text)]
+    gaps = (text[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
+    return passages if bounds == sorted(bounds) and not "".join(gaps).strip() else []
 
 
 def write_brat(

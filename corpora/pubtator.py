@@ -1,6 +1,5 @@
 """PubTator: `id|t|title`, `id|a|abstract`, then a tab-separated line for each mention and relation."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,6 +7,7 @@ from typing import IO
 
 from .identifiers import to_curies
 from .record import Annotation, Document, Passage, Relation, check_length, quotes
+from .text import numbered_lines
 
 _PASSAGE = re.compile(r"([^|\t]+)\|([ta])\|(.*)", re.IGNORECASE)
 _PASSAGE_TYPES = {"t": "title", "a": "abstract"}
@@ -15,10 +15,7 @@ _PASSAGE_TYPES = {"t": "title", "a": "abstract"}
 
 def read_pubtator(file: IO[bytes], name: str, encoding: str) -> Iterator[Document]:
     document = None
-    for number, line in enumerate(io.TextIOWrapper(file, encoding, errors="surrogateescape"), 1):
-        line = line.rstrip("\n").removeprefix("\ufeff")
-        if re.search("[\udc80-\udcff]", line):
-            raise ValueError(f"line {number} is not {encoding}; name the file's encoding with --encoding")
+    for number, line in numbered_lines(file, encoding):
         if passage := _PASSAGE.fullmatch(line):
             document_id, kind = passage[1].strip(), passage[2].lower()
             if document is None or kind == "t" or document_id != document.id:

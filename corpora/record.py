@@ -54,6 +54,7 @@ class Document:
     concept_names: dict[str, str] = field(default_factory=dict)
     collection: Metadata = field(default_factory=dict)  # BioC's source, date, key and infons
     origin: str = ""  # the name of the input file, without its extension
+    unread: int = 0  # the input's events, attributes and notes, which the record cannot hold
 
     def __post_init__(self) -> None:
         check_length(self.id, len(self.text))

@@ -1,5 +1,7 @@
 """Plain text: a file is a document, with its line ends and any byte order mark kept, since offsets count them."""
 
+import io
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -10,8 +12,19 @@ def decode(data: bytes, encoding: str) -> str:
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = 1 + data.count(b"\n", 0, error.start)
-        raise ValueError(f"line {line} is not {encoding}; name the file's encoding with --encoding") from error
+        raise _undecodable(1 + data.count(b"\n", 0, error.start), encoding) from error
+
+
+def numbered_lines(file: IO[bytes], encoding: str) -> Iterator[tuple[int, str]]:
+    """Without their ends, or a byte order mark."""
+    for number, line in enumerate(io.TextIOWrapper(file, encoding, errors="surrogateescape"), 1):
+        if re.search("[\udc80-\udcff]", line):
+            raise _undecodable(number, encoding)
+        yield number, line.rstrip("\n").removeprefix("\ufeff")
+
+
+def _undecodable(line: int, encoding: str) -> ValueError:
+    return ValueError(f"line {line} is not {encoding}; name the file's encoding with --encoding")
 
 
 def read_text(file: IO[bytes], name: str, encoding: str) -> Iterator[Document]:

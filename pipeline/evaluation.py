@@ -2,12 +2,13 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ontorim.corpora.brat import standoff_files
 from ontorim.corpora.inputs import find_inputs, read_documents
 from ontorim.corpora.record import Document
 from ontorim.corpora.scoring import LabelledScore, Score
@@ -15,6 +16,7 @@ from ontorim.corpora.treebanks import Paragraph
 from ontorim.ontologies.catalog import source_names
 
 from .annotation import process
+from .mistakes import Entity
 
 logger = logging.getLogger("ontorim")
 
@@ -25,41 +27,47 @@ def read_gold(
     encoding: str = "utf-8",
     labels: Collection[str] | None = None,
 ) -> list[Document]:
-    """Keeps the annotations with these `labels`; by default all but the ontology matches of Ontorim's own output."""
+    """Keeps the annotations with these `labels`; by default all but ontology matches and event triggers."""
     inputs = [
         source
-        for path in map(Path, paths)
-        for source in find_inputs([path], format or ("brat" if _is_brat(path) else None))
+        for path in map(_mention_table, map(Path, paths))
+        for source in find_inputs([path], format or _corpus_format(path))
     ]
     documents = list(read_documents(inputs, encoding))
     annotations = [each for document in documents for each in document.annotations]
     present = {each.label for each in annotations}
     if labels is None:
-        labels = (
-            present - set(source_names()) - {each.label for each in annotations if each.metadata.get("kind") == "match"}
-        )
+        others = {each.label for each in annotations if each.metadata.get("kind") in ("match", "trigger")}
+        labels = present - set(source_names()) - others
         if left_out := present - labels:
-            logger.info("Leaving out the ontology matches: %s", ", ".join(sorted(left_out)))
+            logger.info("Leaving out the ontology matches and event triggers: %s", ", ".join(sorted(left_out)))
     for document in documents:
         document.annotations = [each for each in document.annotations if each.label in labels]
     if present.isdisjoint(labels):
         raise ValueError(
             f"{', '.join(map(str, paths))} holds no gold annotation"
-            + (f" with those labels; it has {', '.join(sorted(present))}" if present else "; give PubTator or brat")
+            + (f" with those labels; it has {', '.join(sorted(present))}" if present else "; give an annotated corpus")
         )
     return documents
 
 
-def gold_entities(document: Document) -> set[tuple[str, Hashable]]:
+def gold_entities(document: Document) -> set[Entity]:
     """Every gold mention, also those that no tagger could find, such as discontinuous ones."""
     return {(each.label, document.ranges_of(each)) for each in document.annotations}
 
 
-def evaluate(nlp: Language, documents: Iterable[Document], labels: Collection[str] | None = None) -> LabelledScore:
-    score = LabelledScore()
+def predictions(
+    nlp: Language, documents: Iterable[Document], labels: Collection[str] | None = None
+) -> Iterator[tuple[Document, Doc, set[Entity]]]:
     for document, doc in process(nlp, documents):
         entities = [entity for entity in doc.ents if labels is None or entity.label_ in labels]
-        score.add({(each.label_, ((each.start_char, each.end_char),)) for each in entities}, gold_entities(document))
+        yield document, doc, {(each.label_, ((each.start_char, each.end_char),)) for each in entities}
+
+
+def evaluate(nlp: Language, documents: Iterable[Document], labels: Collection[str] | None = None) -> LabelledScore:
+    score = LabelledScore()
+    for document, _, predicted in predictions(nlp, documents, labels):
+        score.add(predicted, gold_entities(document))
     return score
 
 
@@ -73,5 +81,14 @@ def evaluate_segmenter(segmenter: Callable[[str], Doc], paragraphs: Iterable[Par
     return tokens, sentences
 
 
-def _is_brat(path: Path) -> bool:
-    return any(path.rglob("*.ann")) if path.is_dir() else path.with_suffix(".ann").exists()
+def _mention_table(path: Path) -> Path:
+    """A split of LivingNER stands for its first subtask's table; the others repeat those mentions."""
+    return min(path.glob("subtask1*/*.tsv"), default=path) if (path / "text-files").is_dir() else path
+
+
+def _corpus_format(path: Path) -> str | None:
+    """In a corpus's folder, a text that its format does not name is not a document without mentions."""
+    if not path.is_dir():
+        return "brat" if path.suffix == ".txt" and standoff_files(path)[1].exists() else None
+    patterns = {"*.ann": "brat", "*.a1": "brat", "*abstrac*s.tsv": "chemprot"}
+    return next((format for pattern, format in patterns.items() if any(path.rglob(pattern))), None)

@@ -8,7 +8,7 @@ from .options import Commands, add_device_option, add_input_options, add_pipelin
 
 
 def add_command(commands: Commands) -> None:
-    parser = commands.add_parser("annotate", help="annotate text files, BioC or PubTator")
+    parser = commands.add_parser("annotate", help="annotate text files, BioC, PubTator or a corpus")
     parser.add_argument("inputs", nargs="*", metavar="INPUT", help="files and folders; - or none for standard input")
     parser.add_argument(
         "-o", "--output", metavar="OUT", help="a .xml, .json or .jsonl file, or a folder (default: print the result)"

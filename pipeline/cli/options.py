@@ -17,8 +17,19 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         "--from",
         dest="input_format",
         type=str.lower,
-        choices=["text", "bioc-xml", "bioc-json", "pubtator", "brat"],
-        help="the input's format (default: recognised)",
+        choices=[
+            "text",
+            "bioc-xml",
+            "bioc-json",
+            "pubtator",
+            "brat",
+            "conll",
+            "sentence-xml",
+            "chemprot",
+            "mention-table",
+        ],
+        metavar="FORMAT",
+        help="the input's: %(choices)s (default: recognised)",
     )
     parser.add_argument("--encoding", default="utf-8", help="of the input, unless it is XML (default: %(default)s)")
 

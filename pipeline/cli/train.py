@@ -9,7 +9,7 @@ from .options import Commands, add_device_option, add_input_options, add_labels_
 
 def add_command(commands: Commands) -> None:
     tasks = commands.add_parser("train", help="train a pipeline").add_subparsers(required=True, metavar="TASK")
-    parser = tasks.add_parser("ner", help="an entity tagger, from PubTator or brat")
+    parser = tasks.add_parser("ner", help="an entity tagger, from an annotated corpus")
     defaults = NerSettings()
     parser.add_argument("--train", required=True, nargs="+", metavar="PATH")
     parser.add_argument("--dev", nargs="+", metavar="PATH", help="chooses the epoch to keep (default: the last)")

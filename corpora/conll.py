@@ -1,0 +1,69 @@
+"""CoNLL and IOB: a token a line with its tag last, and a blank line after each sentence."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import IO
+
+from .record import Annotation, Document, Passage, check_length
+from .text import numbered_lines
+
+_TAG = re.compile(r"O|[BIESLU][-_][^\W\d].*")
+
+
+def is_conll(start: str) -> bool:
+    """Every line has a tag, and not only `O`. The last may be cut."""
+    rows = [_columns(line) for line in start.splitlines()[:-1] if line.strip() and not line.startswith("# ")]
+    tags = [row[-1] if len(row) > 1 else "" for row in rows if row[0].partition(" ")[0] != "-DOCSTART-"]
+    return len(tags) > 2 and all(map(_TAG.fullmatch, tags)) and (set(tags) != {"O"} or len(tags) > 100)
+
+
+def _columns(line: str) -> list[str]:
+    return [cell.strip() for cell in line.split("\t" if "\t" in line else " ") if cell.strip()]
+
+
+def read_conll(file: IO[bytes], name: str, encoding: str) -> Iterator[Document]:
+    """Tokens are joined by spaces. `-DOCSTART-` begins a document; in a file without it, each sentence is one."""
+    count, document, is_marked = 0, None, False
+    tokens: list[tuple[str, str]] = []
+    for number, line in chain(numbered_lines(file, encoding), [(0, "")]):
+        columns = _columns(line)
+        is_mark = line.startswith("-DOCSTART-")
+        if columns and not is_mark:
+            if len(columns) < 2 or not _TAG.fullmatch(columns[-1]):
+                if not line.startswith("# "):
+                    raise ValueError(f"line {number} is not a token followed by a tag such as O or B-Disease")
+            else:
+                tokens.append((columns[0], columns[-1]))
+            continue
+        if tokens:
+            if document is None:
+                document = Document(f"{name}-{(count := count + 1)}", "")
+            _add_sentence(document, tokens)
+            tokens = []
+        if document and (is_mark or not is_marked or not number):
+            if document.text:
+                yield document
+            document = None
+        if is_mark:
+            is_marked, named = True, re.search(r"\((.+)\)", line)
+            document = Document(named[1], "") if named else None
+
+
+def _add_sentence(document: Document, tokens: list[tuple[str, str]]) -> None:
+    """Reads IOB1, IOB2, BIOES and BILOU alike: a mention goes on only by a tag of its own label that may follow."""
+    first = start = len(document.text) + bool(document.text)
+    current: Annotation | None = None
+    for word, tag in tokens:
+        end, position, label = start + len(word), tag[0], tag[2:]
+        if current and current.label == label and position in "IEL":
+            current.fragments = [(current.fragments[0][0], end)]
+        elif label:
+            current = Annotation(label, [(start, end)], id=f"T{len(document.annotations) + 1}")
+            document.annotations.append(current)
+        if position not in "BI":
+            current = None
+        start = end + 1
+    document.text += " " * bool(document.text) + " ".join(word for word, _ in tokens)
+    document.passages.append(Passage(first, len(document.text)))
+    check_length(document.id, len(document.text))

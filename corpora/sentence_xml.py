@@ -1,0 +1,43 @@
+"""The XML of the DDI corpus and of the unified PPI corpora: sentences that hold entities and pairs."""
+
+import re
+from collections.abc import Iterator
+from typing import IO
+
+from lxml import etree
+
+from .record import Annotation, Document, Passage, Relation, check_length, quotes
+
+
+def read_sentence_xml(file: IO[bytes], name: str, encoding: str) -> Iterator[Document]:
+    try:
+        for _, element in etree.iterparse(file, tag="document", resolve_entities=False, no_network=True):
+            document = Document(element.get("id", name), "")
+            for sentence in element.iterfind("sentence"):
+                _add_sentence(document, sentence)
+            yield document
+            element.clear()
+    except etree.XMLSyntaxError as error:
+        raise ValueError(f"line {error.lineno}: broken XML: {error.msg}") from error
+
+
+def _add_sentence(document: Document, sentence: etree._Element) -> None:
+    document.text += " " * bool(document.passages)
+    start = len(document.text)
+    document.text += sentence.get("text", "")
+    check_length(document.id, len(document.text))
+    document.passages.append(Passage(start, len(document.text), {"id": sentence.get("id", "")}))
+    for entity in sentence.iterfind("entity"):
+        if not (offsets := re.findall(r"(\d+)-(\d+)", entity.get("charOffset", ""))):
+            raise ValueError(f"line {entity.sourceline}: an entity needs a charOffset such as 23-31")
+        # The PPI corpora give the offset after a mention, and DDI that of its last character.
+        readings = [[(start + int(first), start + int(last) + more) for first, last in offsets] for more in (0, 1)]
+        quoted = entity.get("text", "")
+        fitting = [fragments for fragments in readings if quotes(document.text, fragments, quoted)]
+        annotation = Annotation(entity.get("type", "entity"), (fitting or readings[1:])[0], id=entity.get("id", ""))
+        annotation.quoted, annotation.placed = quoted, bool(fitting)
+        document.annotations.append(annotation)
+    for pair in sentence.iterchildren("pair", "interaction"):
+        if pair.get("ddi", pair.get("interaction", "true")).lower() == "true":
+            arguments = [("Arg1", pair.get("e1", "")), ("Arg2", pair.get("e2", ""))]
+            document.relations.append(Relation(pair.get("type", "interaction"), arguments, pair.get("id", "")))
