@@ -9,7 +9,7 @@ import numpy as np
 
 
 def rdf2vec(edges: Path, task: dict) -> tuple[dict, float]:
-    """pyRDF2Vec drops repeated walks and so sees fewer; gensim's five passes, its default, make up for that."""
+    """With gensim's default five passes, each over a fifth as many walks as Ontorim draws for its one."""
     from pyrdf2vec import RDF2VecTransformer
     from pyrdf2vec.embedders import Word2Vec
     from pyrdf2vec.graphs import KG, Vertex
@@ -23,8 +23,8 @@ def rdf2vec(edges: Path, task: dict) -> tuple[dict, float]:
     start = time.perf_counter()
     settings = {"window": task["window"], "negative": task["negatives"], "workers": task["workers"]}
     embedder = Word2Vec(vector_size=task["size"], sg=1, **settings)
-    walker = RandomWalker(task["steps"], task["walks"], n_jobs=task["workers"], md5_bytes=None)
-    RDF2VecTransformer(embedder, [walker]).fit(graph, list(entities))
+    walker = RandomWalker(task["steps"], task["walks"] // 5, n_jobs=task["workers"], md5_bytes=None)
+    RDF2VecTransformer(embedder, [walker]).fit_transform(graph, list(entities))
     found = embedder._model.wv
     return {key: found[key] for key in found.index_to_key if key.isdecimal()}, time.perf_counter() - start
 

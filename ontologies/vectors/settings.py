@@ -8,7 +8,10 @@ PAPER_SIZES = {"wordnet": 300, "conceptnet": 200, "dbpedia": 200, "go": 100, "me
 OTHER_SIZE = 100
 LARGEST_SIZE = 2_048
 _LONGEST = 10_000
-METHODS = {"rdf2vec": {"walks": 50, "steps": 4, "window": 5}, "node2vec": {"walks": 10, "steps": 80, "window": 10}}
+METHODS: dict[str, dict[str, Any]] = {
+    "rdf2vec": {"walks": 200, "steps": 4, "window": 5, "learning_rate": 0.1, "subsampling": 1e-4},
+    "node2vec": {"walks": 10, "steps": 80, "window": 10, "learning_rate": 0.025, "subsampling": 1.0},
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class WalkSettings:
     walks: int  # from each node
     steps: int  # edges in a walk
     window: int
+    learning_rate: float  # at the start; it falls to nearly 0
+    subsampling: float  # as in word2vec, tokens more frequent than this share are left out of some walks
     negatives: int = 5
     p: float = 1.0  # node2vec: above 1, a walk returns less often
     q: float = 1.0  # node2vec: above 1, a walk stays closer to where it was

@@ -14,7 +14,6 @@ from ..graph import Graph
 from .scaling import quantised
 from .settings import WalkSettings
 
-_LEARNING_RATE = 0.025
 _NOISE_TABLE = 2**22
 _STARTS_A_TASK = 2_000
 
@@ -33,6 +32,9 @@ def learn_vectors(
     counts = np.zeros(len(graph) + len(graph.relation_names) + 1, np.int64)
     _count_tokens(counts, starts, walker, settings.seed)
     shares = np.cumsum(counts**0.75)
+    # In a small graph every token is frequent.
+    rarity = max(settings.subsampling, 5 / len(counts)) * counts.sum() / np.maximum(counts, 1)
+    chances = (np.minimum(np.sqrt(rarity) + rarity, 1) * 2**30).astype(np.int32)
     table_size = max(_NOISE_TABLE, 4 * len(counts))
     noise = shares.searchsorted((np.arange(table_size) + 0.5) * (shares[-1] / table_size)).astype(np.int32)
 
@@ -43,8 +45,9 @@ def learn_vectors(
     total = len(starts) * settings.walks
 
     def learn(done: int, some: np.ndarray) -> int:
-        rate = _LEARNING_RATE * (1 - 0.996 * done / total)
-        _learn(inputs, outputs, some, walker, noise, settings.window, settings.negatives, rate, settings.seed + done)
+        rate = settings.learning_rate * (1 - 0.996 * done / total)
+        sampler = (noise, chances, settings.window, settings.negatives)
+        _learn(inputs, outputs, some, walker, sampler, rate, settings.seed + done)
         return done + len(some)
 
     pool = ThreadPoolExecutor(settings.workers)
@@ -131,21 +134,22 @@ def _learn(
     outputs: np.ndarray,
     starts: np.ndarray,
     walker: tuple,
-    noise: np.ndarray,
-    window: int,
-    negatives: int,
+    sampler: tuple,
     rate: float,
     seed: int,
 ) -> None:
     """Skip-gram with negative sampling. The tokens of a window share their negatives, which then stay in the cache."""
-    size = inputs.shape[1]
+    size, (noise, chances, window, negatives) = inputs.shape[1], sampler
     tokens = np.empty(2 * walker[3] + 1, np.int32)
     state = np.full(1, np.uint64(seed) * np.uint64(0x9E3779B97F4A7C15), np.uint64)
     sigmoid = (1 / (1 + np.exp(-np.linspace(-8, 8, 1025)))).astype(np.float32)
     predicted, errors = np.empty(negatives + 1, np.int32), np.empty(negatives + 1, np.float32)
     change = np.empty(size, np.float32)
     for start in starts:
-        length = draw_walk(tokens, start, walker, state)
+        length = 0
+        for position in range(draw_walk(tokens, start, walker, state)):
+            tokens[length] = tokens[position]
+            length += _below(state, 2**30) < chances[tokens[position]]
         for centre in range(length):
             predicted[0], count = tokens[centre], 1
             for _ in range(negatives):
