@@ -75,7 +75,10 @@ class Tagger(Saveable):
             ]
             return [store for store in (*stores, open_bundled(name) if name in BUNDLED else None) if store is not None]
 
-        return {record.name: MatchVectors(record.choose(at_hand(record.name))) for record in self.trained.sources}
+        return {
+            record.name: MatchVectors(record.choose(at_hand(record.name)), record.centre)
+            for record in self.trained.sources
+        }
 
     @cached_property
     def _own_gazetteers(self) -> dict[tuple[str, ...], Gazetteer]:

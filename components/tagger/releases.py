@@ -29,12 +29,15 @@ class VectorRecord:
     method: str
     probes: dict[str, str]  # concept id to its vector's bytes, in hexadecimal
     digest: str = ""
+    centre: Sequence[float] = ()  # the mean of all its vectors
 
     @classmethod
     def of(cls, store: Store) -> "VectorRecord":
-        rows = _spread(np.flatnonzero((store.arrays["obsolete"] == 0) & store.vectors.any(axis=1)), _PROBES)
+        has_vector = (store.arrays["obsolete"] == 0) & store.vectors.any(axis=1)
+        rows = _spread(np.flatnonzero(has_vector), _PROBES)
         probes = {store.ids[row]: store.vectors[row].tobytes().hex() for row in rows}
-        return cls(store.name, store.vector_method, probes, store.digest)
+        centre = store.vectors.mean(0, where=has_vector[:, None]).round(2).tolist()
+        return cls(store.name, store.vector_method, probes, store.digest, centre)
 
     def choose(self, stores: Sequence[Store]) -> Store:
         """The first store is the pipeline's; the others are those of the same name that are still at hand."""

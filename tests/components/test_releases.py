@@ -2,11 +2,14 @@
 
 import logging
 import pickle
+from dataclasses import asdict
 
+import numpy as np
 import pytest
 import spacy
 
 import ontorim
+from ontorim.components.tagger.knowledge import MatchVectors
 from ontorim.components.tagger.releases import VectorRecord
 from ontorim.evaluation import evaluate, read_gold
 from ontorim.ontologies.building import compile_files, compile_part
@@ -91,3 +94,14 @@ def test_vectors_that_a_model_cannot_use_are_refused(write):
         record.choose([open_source(write("mine.csv", "fever\n"))])
     with pytest.raises(ValueError, match="needs its source 'mine'"):
         record.choose([])
+
+
+def test_a_model_reads_vectors_from_the_centre_that_it_recorded_if_any(write):
+    store = open_source(write("mine.csv", "id,label,parent\nX:1,a\nX:2,b,X:1\nX:3,c,X:1\n"))
+    saved = asdict(VectorRecord.of(store))
+    centred = store.vectors[1] - store.vectors.mean(0)
+    assert np.allclose(
+        MatchVectors(store, saved["centre"])._mean("X:2"), 8 * centred / np.linalg.norm(centred), atol=0.01
+    )
+    record = VectorRecord(**{key: saved[key] for key in ("name", "method", "probes")})  # as the first format has it
+    assert np.allclose(MatchVectors(record.choose([store]), record.centre)._mean("X:2"), 8 * (store.vectors[1] / 127))
