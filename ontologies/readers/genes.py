@@ -41,7 +41,7 @@ def read_hgnc(files: Sequence[SourceFile], context: Context) -> Iterator[Concept
     for file in files:
         for gene in named_rows(file, context, ("hgnc_id", "symbol"), _HGNC_COLUMNS):
             gene_id = "HGNC:" + gene["hgnc_id"].rpartition(":")[2]
-            if gene.get("status", "approved").lower() != "approved":
+            if re.search("(?i)withdrawn|merged", gene.get("status", "")):
                 if len(successors := set(re.findall(r"HGNC:\d+", gene.get("name", "")))) == 1:
                     yield Addition(successors.pop(), former_ids=[gene_id])
                 continue
