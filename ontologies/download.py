@@ -129,8 +129,11 @@ def _size(path: Path) -> int:
 
 def _unreachable(address: str, error: Exception) -> OSError:
     response = getattr(error, "response", None)
-    cause = f"the server answered {response.status_code}" if response is not None else "the connection failed"
+    if response is None:
+        cause = f"the connection to {urlsplit(_mirrored(address)).netloc} failed"
+    else:
+        cause = f"{_mirrored(address)} gave the status {response.status_code}"
     return OSError(
-        f"cannot download {_mirrored(address)}: {cause}. Run the command again to go on from where it stopped, "
+        f"cannot download: {cause}. Run the command again to go on from where it stopped, "
         "or download the release elsewhere and add its files"
     )
