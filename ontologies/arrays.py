@@ -59,6 +59,12 @@ def map_file(path: Path) -> tuple[Arrays, Header]:
             raise ValueError(f"{path} is damaged; delete it and compile its source again") from error
 
 
+def map_in(arrays: Iterable[np.ndarray]) -> None:
+    """Has the system map these arrays' pages now, in order, rather than one by one in the midst of other work."""
+    for array in arrays:
+        array.ravel().view(np.uint8)[:: mmap.PAGESIZE].sum()
+
+
 def distinct(values: np.ndarray) -> np.ndarray:
     """`np.unique`, which for integers hashes, and takes many times as long."""
     values = np.sort(values)

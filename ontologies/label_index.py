@@ -19,7 +19,7 @@ import ahocorasick
 import numpy as np
 
 from . import normaliser
-from .arrays import Arrays, distinct, map_file, write_file
+from .arrays import Arrays, distinct, map_file, map_in, write_file
 from .home import cache_path, cached
 from .store import Store
 
@@ -28,6 +28,7 @@ _VERSION = 4
 _HEAD_WORDS = 3
 _CODE_LENGTH = 2
 _MULTIPLIER = 0x3779B1
+_MATCHED_COLUMNS = ("labels", "labels.start", "labels.kind", "labels.concept", "ids", "ids.start")
 _CHUNK = 50_000  # labels
 _Keys = TypeVar("_Keys", int, np.ndarray)
 _GOES_ON, _ENDS = 1, 2  # a byte holds these flags for four checksums
@@ -64,6 +65,8 @@ class LabelIndex:
         self._flag_array, self._flags = arrays["flags"], arrays["flags"].data
         self._bucket_shift, self._flag_shift = header["bucket_shift"], header["flag_shift"]
         self.heads = arrays.get("heads")
+        if self.heads is None:  # in so large a source, nearly every look-up would meet a new page
+            map_in([*arrays.values(), *(store.arrays[name] for name in _MATCHED_COLUMNS)])
 
     def labels(self, key: int) -> memoryview | None:
         """The rows of the labels whose stems may have this checksum."""
