@@ -151,7 +151,7 @@ def _report_losses(earlier: Store, store: Store) -> None:
     if not store.provenance.restriction:
         if len(store) < 0.8 * len(earlier):
             losses.append(f"{len(earlier):,} concepts, against {len(store):,} now")
-        if "" not in store.languages and (lost := (earlier.languages & {"en", "es"}) - store.languages):
+        if lost := store.lacks_languages_of(earlier):
             losses.append(f"labels in {' and '.join(sorted(lost))}")
     if earlier.digest != store.digest and not earlier.vector_method.startswith("structural"):
         losses.append(f"{earlier.vector_method.partition('-')[0]} vectors")

@@ -22,16 +22,11 @@ def to_columns(records: Iterable[Record], provenance: Provenance) -> tuple[Array
     return collector.columns(provenance, {})
 
 
-def with_vectors(columns: Arrays, header: Header) -> tuple[Arrays, Header]:
-    """Adds structural vectors, unless there are vectors already."""
-    if "vectors" in columns:
-        return columns, header
-    vectors = structural.structural_vectors(Graph.of(columns, header))
-    return {**columns, "vectors": vectors}, {**header, "vectors": structural.METHOD}
-
-
 def write_store(columns: Arrays, header: Header, path: Path) -> None:
-    columns, header = with_vectors(columns, header)
+    """With structural vectors, unless the columns have vectors already."""
+    if "vectors" not in columns:
+        columns = {**columns, "vectors": structural.structural_vectors(Graph.of(columns, header))}
+        header = {**header, "vectors": structural.METHOD}
     arrays = {name: columns[name] for name in (*COLUMNS, "vectors")}
     strings = {name: Strings(columns[name]) for name in STRING_COLUMNS}
     arrays.update({f"{name}.start": column.starts for name, column in strings.items()})

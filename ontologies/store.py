@@ -62,6 +62,10 @@ class Store:
         """Of the labels. An empty one stands for any language."""
         return {kind.language for kind in self.label_kinds}
 
+    def lacks_languages_of(self, other: "Store") -> set[str]:
+        """Among the languages of Ontorim's pipelines."""
+        return set() if "" in self.languages else (other.languages & {"en", "es"}) - self.languages
+
     def row(self, concept_id: str) -> int | None:
         """The row of a current or former id. Letter case matters only between ids that differ in nothing else."""
         keys, key = self.arrays["id_keys"].data, id_key(concept_id)

@@ -77,7 +77,7 @@ def _why_not(new: Store, trained: Store) -> str:
         return "has other vectors"
     if new.provenance.restriction != trained.provenance.restriction:
         return "is restricted" if new.provenance.restriction else "is not restricted"
-    if "" not in new.languages and trained.languages & {"en", "es"} - new.languages:
+    if new.lacks_languages_of(trained):
         return "lacks a language"
     # A part may be small and yet carry the rest, as MeSH's descriptors do: so both all concepts and all parents count.
     is_current, targets = trained.arrays["obsolete"] == 0, trained.arrays["edges"]

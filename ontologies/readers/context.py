@@ -25,6 +25,11 @@ _THREE_LETTER_CODES = dict(
 logger = logging.getLogger("ontorim")
 
 
+def split_values(value: str, separator: str = r"\|") -> list[str]:
+    """The values in a cell, by a pattern, without empty ones."""
+    return [part.strip() for part in re.split(separator, value) if part.strip()]
+
+
 def language_code(tag: str) -> str:
     """`ENG`, `English` and `en-GB` are `en`."""
     code = re.split("[-_]", tag.lower())[0]
@@ -55,6 +60,13 @@ class Context:
             logger.info("Reading %s", file.path)
         self.path = file.path
         with file.open() as binary:
+            yield binary
+
+    @contextmanager
+    def open_unmarked(self, file: SourceFile) -> Iterator[IO[bytes]]:
+        """Past any byte order mark, for parsers that take none."""
+        with self.open(file) as binary:
+            binary.read(3 if binary.peek(3).startswith(b"\xef\xbb\xbf") else 0)  # type: ignore[attr-defined]
             yield binary
 
     def text(self, file: SourceFile) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..concept import Addition, Concept, Label, Record
-from .context import Context
+from .context import Context, split_values
 from .files import SourceFile
 from .spreadsheet import named_rows
 
@@ -46,17 +46,19 @@ def read_hgnc(files: Sequence[SourceFile], context: Context) -> Iterator[Concept
                     yield Addition(successors.pop(), former_ids=[gene_id])
                 continue
             # The complete set puts bars between values. A custom download has commas, and then quotes names.
-            symbols = _parts(gene.get("alias_symbol", "") + "|" + gene.get("prev_symbol", ""), "[|,]")
-            names = _parts(gene.get("alias_name", "") + "|" + gene.get("prev_name", ""), r'\||", "|(?<="), |, (?=")')
+            symbols = split_values(gene.get("alias_symbol", "") + "|" + gene.get("prev_symbol", ""), "[|,]")
+            names = split_values(
+                gene.get("alias_name", "") + "|" + gene.get("prev_name", ""), r'\||", "|(?<="), |, (?=")'
+            )
             yield Concept(
                 gene_id,
                 _gene_labels(gene["symbol"], gene.get("name", ""), symbols, (name.strip('"') for name in names)),
                 xrefs=[
                     f"{prefix}:{code}"
                     for key, prefix in _HGNC_XREFS.items()
-                    for code in _parts(gene.get(key, ""), "[|,]")
+                    for code in split_values(gene.get(key, ""), "[|,]")
                 ],
-                types=_parts(gene.get("locus_type", "")),
+                types=split_values(gene.get("locus_type", "")),
             )
 
 
@@ -71,11 +73,13 @@ def read_gene_info(files: Sequence[SourceFile], context: Context) -> Iterator[Co
             )
             yield Concept(
                 f"NCBIGene:{gene}",
-                _gene_labels(symbol, name, _parts(f"{official}|{aliases}"), _parts(f"{official_name}|{other_names}")),
+                _gene_labels(
+                    symbol, name, split_values(f"{official}|{aliases}"), split_values(f"{official_name}|{other_names}")
+                ),
                 # `HGNC:HGNC:5` names its database twice.
-                xrefs=[re.sub(r"^(\w+:)\1", r"\1", xref).replace("MIM:", "OMIM:") for xref in _parts(xrefs)]
+                xrefs=[re.sub(r"^(\w+:)\1", r"\1", xref).replace("MIM:", "OMIM:") for xref in split_values(xrefs)]
                 + [f"NCBITaxon:{taxon}"],
-                types=_parts(kind),
+                types=split_values(kind),
             )
 
 
@@ -105,7 +109,3 @@ def _gene_labels(symbol: str, name: str, aliases: Iterable[str], other_names: It
         *(Label(alias, "unscoped" if len(alias) > 2 else "related", cased=True) for alias in aliases),
         *(Label(text, "unscoped") for text in other_names),
     ]
-
-
-def _parts(value: str, separator: str = r"\|") -> list[str]:
-    return [part.strip() for part in re.split(separator, value) if part.strip()]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..concept import Addition, Concept, Edge, Label, Record
 from ..identifiers import mesh_code, split_iri
-from .context import Context, language_code
+from .context import Context, language_code, split_values
 from .files import SourceFile
 from .triples import read_triples
 
@@ -225,18 +225,16 @@ def _read_rdf(file: SourceFile, context: Context) -> Iterator[Concept]:
 
 def _read_table(file: SourceFile, context: Context) -> Iterator[Concept]:
     """Id, name and synonyms; then a descriptor's tree numbers and taxa, or a supplement's descriptors."""
-
-    def parts(value: str, separator: str = "|") -> list[str]:
-        return [part.strip() for part in value.split(separator) if part.strip()]
-
     for number, line in context.lines(file):
         if len(fields := next(csv.reader([line], delimiter="\t"))) < 4:
             context.bad_line(number, line, "too few fields")
             continue
         code, name, synonyms, places, *taxa = fields
-        concept = Concept(f"MESH:{code}", [Label(name), *(_term(text, is_synonym=True) for text in parts(synonyms))])
+        concept = Concept(
+            f"MESH:{code}", [Label(name), *(_term(text, is_synonym=True) for text in split_values(synonyms))]
+        )
         if code.startswith("C"):
-            concept.edges = [Edge(_MAPPED, f"MESH:{descriptor}") for descriptor in parts(places, ",")]
+            concept.edges = [Edge(_MAPPED, f"MESH:{descriptor}") for descriptor in split_values(places, ",")]
         else:
-            concept.xrefs = _xrefs(parts(places), (f"txid{taxon}" for taxon in parts("|".join(taxa))))
+            concept.xrefs = _xrefs(split_values(places), (f"txid{taxon}" for taxon in split_values("|".join(taxa))))
         yield concept

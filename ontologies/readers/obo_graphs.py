@@ -26,8 +26,7 @@ def read(files: Sequence[SourceFile], context: Context) -> Iterator[Record]:
 
 def _triples(file: SourceFile, context: Context) -> Iterator[Triple]:
     def items(path: str) -> Iterator[Any]:
-        with context.open(file) as binary:
-            binary.read(3 if binary.peek(3).startswith(b"\xef\xbb\xbf") else 0)  # type: ignore[attr-defined]
+        with context.open_unmarked(file) as binary:
             yield from ijson.items(binary, f"graphs.item.{path}")
 
     yield OBO, RDF + "type", OWL + "Ontology", None

@@ -96,8 +96,8 @@ def _with_rdflib(file: SourceFile, context: Context, syntax: str) -> Iterator[Tr
             found.append((text(triple[0]), text(triple[1]), text(triple[2]), language))
 
     logging.getLogger("rdflib.term").setLevel(logging.ERROR)  # it warns of every odd date
-    with context.open(file) as binary:
-        data = binary.read().removeprefix(b"\xef\xbb\xbf").lstrip()
+    with context.open_unmarked(file) as binary:
+        data = binary.read().lstrip()
     try:
         rdflib.Graph(InOrder()).parse(data=data, format=syntax, publicID=_BASE)
     except Exception as error:  # its parsers raise many kinds, AssertionError and IndexError among them
@@ -108,8 +108,7 @@ def _with_rdflib(file: SourceFile, context: Context, syntax: str) -> Iterator[Tr
 def _with_oxigraph(file: SourceFile, context: Context, extension: str) -> Iterator[Triple]:
     from pyoxigraph import Literal, NamedNode, RdfFormat, parse
 
-    with context.open(file) as binary:
-        binary.read(3 if binary.peek(3).startswith(b"\xef\xbb\xbf") else 0)  # type: ignore[attr-defined]
+    with context.open_unmarked(file) as binary:
         try:
             for quad in parse(binary, RdfFormat.from_extension(extension), base_iri=_BASE, lenient=True):
                 subject, value = quad.subject, quad.object

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from ontorim.corpora.inputs import Input
@@ -33,14 +33,18 @@ def print_table(rows: Sequence[Sequence[str]], *, right: Sequence[int] = (), ind
         print((indent + "  ".join(cells)).rstrip())
 
 
+def progress_bar(*columns: ProgressColumn) -> Progress:
+    """On standard error, if that is a terminal, and gone afterwards."""
+    console = Console(stderr=True)
+    return Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
+
+
 def with_progress(documents: Iterable[Document], inputs: Sequence[Input]) -> Iterator[Document]:
     """The bar fills by input files, since the documents in a file are not known until it is read."""
-    console, started = Console(stderr=True), time.perf_counter()
+    started = time.perf_counter()
     columns = BarColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
     count = annotations = 0
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as bar:
+    with progress_bar(*columns) as bar:
         task = bar.add_task("", total=len(inputs) if len(inputs) > 1 else None)
         for _, group in groupby(documents, lambda document: document.origin):
             for document in group:

@@ -4,16 +4,13 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, ProgressColumn, TaskID, TextColumn, TimeRemainingColumn
 
-from .display import printable
+from .display import printable, progress_bar
 
 
 def _bar(*columns: ProgressColumn) -> Progress:
-    console = Console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), *columns, TimeRemainingColumn()
-    return Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
+    return progress_bar(TextColumn("{task.description}", markup=False), BarColumn(), *columns, TimeRemainingColumn())
 
 
 @contextmanager
