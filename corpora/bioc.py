@@ -73,7 +73,9 @@ def from_document(document: Document) -> Element:
         annotations[owner].append(_from_annotation(annotation, document))
     for relation in document.relations:
         nodes = [{"refid": refid, "role": role} for role, refid in relation.arguments]
-        infons = relation.metadata or ({"type": relation.label} if relation.label else {})
+        infons = relation.metadata
+        if relation.label != _relation_label(infons):
+            infons = {"type": relation.label, **infons}
         relations[relation.passage].append({"id": relation.id, "infons": infons, "nodes": nodes})
 
     def element_of(passage: Passage) -> Element:
@@ -166,5 +168,8 @@ def _from_annotation(annotation: Annotation, document: Document) -> Element:
 def _to_relation(element: Element, passage: Passage | None) -> Relation:
     infons = _infons(element)
     arguments = [(str(node.get("role") or ""), str(node["refid"])) for node in element.get("nodes") or []]
-    label = str(infons.get("type") or infons.get("relation") or "")
-    return Relation(label, arguments, str(element.get("id") or ""), infons, passage)
+    return Relation(_relation_label(infons), arguments, str(element.get("id") or ""), infons, passage)
+
+
+def _relation_label(infons: Metadata) -> str:
+    return str(infons.get("type") or infons.get("relation") or "")

@@ -16,6 +16,7 @@ _NORMALISATION = re.compile(r"N\S*\t\S+ (\S+) (\S+)\t?(.*)")
 _REFERENT = re.compile(r"N\S*\t(\S+) Annotation:(\S+) Referent:(\S+)\s*")
 _DATABASES = {"NCBI_Taxonomy": "NCBITaxon"}
 _RELATION = re.compile(r"(R\S*)\t(\S+) ([^\s:]+):(\S+) ([^\s:]+):(\S+)\s*")
+_EQUIVALENCE = re.compile(r"\*\t(\S+)((?: \S+){2,})\s*")
 _LINE = re.compile(r"[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
 
 logger = logging.getLogger("ontorim")
@@ -29,7 +30,7 @@ def standoff_files(path: Path) -> list[Path]:
 
 
 def read_brat(path: Path, name: str, encoding: str) -> Iterator[Document]:
-    """Reads spans, their normalisations, and relations."""
+    """Reads spans, their normalisations, relations and equivalences."""
     text_file, *annotation_files = standoff_files(path)
     document = Document(name, decode(text_file.read_bytes(), encoding))
     spans, links, triggers = {}, [], set()
@@ -51,6 +52,9 @@ def read_brat(path: Path, name: str, encoding: str) -> Iterator[Document]:
             elif relation := _RELATION.fullmatch(line):
                 arguments = [(relation[3], relation[4]), (relation[5], relation[6])]
                 document.relations.append(Relation(relation[2], arguments, relation[1]))
+            elif equivalence := _EQUIVALENCE.fullmatch(line):
+                members = [("", member) for member in equivalence[2].split()]
+                document.relations.append(Relation(equivalence[1], members, metadata={"kind": "equivalence"}))
             elif re.match(r"[EAMN#*]\S*\t", line):
                 document.unread += 1
                 if file.suffix == ".a2" and (event := re.match(r"E\S*\t[^\s:]+:(\S+)", line)):
@@ -117,17 +121,21 @@ def _standoff(document: Document) -> tuple[list[str], int]:
             name = " ".join(document.concept_names.get(concept, "").split()) or text
             database, _, code = concept.partition(":")
             lines.append(f"N{links}\tReference {span_id} {_type_name(database)}:{code}\t{name}\n")
-    relations = [
-        relation
-        for relation in document.relations
-        if len(relation.arguments) == 2 and all(target in ids for _, target in relation.arguments)
-    ]
+    anchored = [each for each in document.relations if all(target in ids for _, target in each.arguments)]
+    relations, equivalences = [], []
+    for relation in anchored:
+        if relation.metadata.get("kind") == "equivalence" and len(relation.arguments) > 1:
+            members = " ".join(ids[target] for _, target in relation.arguments)
+            equivalences.append(f"*\t{_type_name(relation.label)} {members}\n")
+        elif len(relation.arguments) == 2:
+            relations.append(relation)
     for number, relation in enumerate(relations, 1):
         roles = [_type_name(role) for role, _ in relation.arguments if role]
         roles = roles if len(set(roles)) == 2 else ["Arg1", "Arg2"]
         arguments = [f"{role}:{ids[target]}" for role, (_, target) in zip(roles, relation.arguments, strict=True)]
         lines.append(f"R{number}\t{_type_name(relation.label)} {' '.join(arguments)}\t\n")
-    return lines, len(document.annotations) - spans + len(document.relations) - len(relations)
+    written = spans + len(relations) + len(equivalences)
+    return lines + equivalences, len(document.annotations) + len(document.relations) - written
 
 
 def _on_single_lines(text: str, fragments: list[Range]) -> list[Range]:

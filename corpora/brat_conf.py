@@ -7,7 +7,9 @@ from pathlib import Path
 
 _MARK = "# Written by Ontorim, which rewrites it unless this line is removed.\n"
 _COLOURS = ("#8fcfff", "#ffb3a7", "#b7e4a0", "#ffe08a", "#d9b8ff", "#9fe8df", "#ffc4e1", "#d8d8d8")
-_USE = re.compile(r"^(?:T\S*\t(\S+)|R\S*\t(\S+ [^\s:]+):\S+ ([^\s:]+):|N\S*\t\S+ \S+ ([^\s:]+):)", re.MULTILINE)
+_USE = re.compile(
+    r"^(?:T\S*\t(\S+)|R\S*\t(\S+ [^\s:]+):\S+ ([^\s:]+):|N\S*\t\S+ \S+ ([^\s:]+):|\*\t(\S+))", re.MULTILINE
+)
 
 logger = logging.getLogger("ontorim")
 
@@ -15,13 +17,14 @@ logger = logging.getLogger("ontorim")
 def write_conf(folder: Path) -> None:
     """Declares what every `.ann` in the folder uses, those of earlier runs included."""
     uses = {use for path in folder.glob("*.ann") for use in _USE.findall(path.read_text("utf-8", errors="replace"))}
-    entities, databases = (sorted({use[column] for use in uses} - {""}) for column in (0, 3))
+    entities, databases, equivalences = (sorted({use[column] for use in uses} - {""}) for column in (0, 3, 4))
     relations = sorted({(*use[1].split(), use[2]) for use in uses if use[1]})
     files = {
         "annotation.conf": {
             "entities": entities,
             "relations": [
                 *(f"{name}\t{first}:<ENTITY>, {second}:<ENTITY>" for name, first, second in relations),
+                *(f"{name}\tArg1:<ENTITY>, Arg2:<ENTITY>, <REL-TYPE>:symmetric-transitive" for name in equivalences),
                 "<OVERLAP>\tArg1:<ENTITY>, Arg2:<ENTITY>, <OVL-TYPE>:<ANY>",
             ],
             "events": [],

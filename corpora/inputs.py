@@ -124,7 +124,7 @@ def read_documents(inputs: Iterable[Input], encoding: str = "utf-8") -> Iterator
             logger.warning("%s: the offsets of %d annotation(s) do not lead to their quoted text", source, unplaced)
     if unread:
         files = f"{next(iter(unread))}" + f" and {len(unread) - 1} more" * (len(unread) > 1)
-        logger.warning("%s: %d events, attributes, notes or equivalences were not read", files, unread.total())
+        logger.warning("%s: %d events, attributes or notes were not read", files, unread.total())
 
 
 def _identified(source: Input, *, has_own_name: bool) -> Input:

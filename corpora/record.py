@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 MAX_CHARACTERS = 10_000_000
 """The longest document accepted: some two hundred full-text articles."""
@@ -42,6 +42,13 @@ class Relation:
     passage: Passage | None = None
 
 
+@dataclass(frozen=True)
+class Label:
+    name: str
+    span: Range | None = None  # of the sentence that it labels; None for the whole document
+    score: float | None = None  # a model's confidence; None for a label that the input gave
+
+
 @dataclass
 class Document:
     id: str
@@ -55,6 +62,9 @@ class Document:
     collection: Metadata = field(default_factory=dict)  # BioC's source, date, key and infons
     origin: str = ""  # the name of the input file, without its extension
     unread: int = 0  # the input's events, attributes and notes, which the record cannot hold
+    labels: list[Label] = field(default_factory=list)
+    # What the input labels, even if with no label. For "sentence", each leaf passage is one.
+    labelled: Literal["document", "sentence"] | None = None
 
     def __post_init__(self) -> None:
         check_length(self.id, len(self.text))

@@ -40,4 +40,5 @@ def _add_sentence(document: Document, sentence: etree._Element) -> None:
     for pair in sentence.iterchildren("pair", "interaction"):
         if pair.get("ddi", pair.get("interaction", "true")).lower() == "true":
             arguments = [("Arg1", pair.get("e1", "")), ("Arg2", pair.get("e2", ""))]
-            document.relations.append(Relation(pair.get("type", "interaction"), arguments, pair.get("id", "")))
+            label = pair.get("type", "interaction")
+            document.relations.append(Relation(label, arguments, pair.get("id", ""), {"directed": "no"}))

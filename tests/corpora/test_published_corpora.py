@@ -113,4 +113,5 @@ def test_published_counts(unpacked, corpus, part, documents, annotations, relati
     found = read_gold([unpacked(f"corpora/{corpus}") / part])
     placed = [each.placed for document in found for each in document.annotations]
     assert (len(found), len(placed)) == (documents or len(found), annotations or len(placed))
-    assert (sum(len(document.relations) for document in found), placed.count(False)) == (relations, unplaced)
+    kinds = [each.metadata.get("kind") for document in found for each in document.relations]
+    assert (kinds.count(None), placed.count(False)) == (relations, unplaced)
