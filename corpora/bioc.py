@@ -7,6 +7,8 @@ from itertools import accumulate
 from typing import Any
 
 from .identifiers import to_curies
+from .label_cells import as_text
+from .labels import infons_with_labels, label_annotations, take_annotation_labels, take_infon_labels
 from .record import Annotation, Document, Metadata, Passage, Range, Relation, check_length, quotes
 
 Element = dict[str, Any]
@@ -59,6 +61,8 @@ def to_document(element: Element, collection: Metadata) -> Document:
         annotation.placed = quotes(document.text, annotation.fragments, annotation.quoted or "")
         if annotation.concepts and isinstance(name := annotation.metadata.get("name"), str):
             document.concept_names[annotation.concepts[0]] = name
+    take_infon_labels(document)
+    take_annotation_labels(document)
     return document
 
 
@@ -67,15 +71,15 @@ def from_document(document: Document) -> Element:
     leaves = list(document.leaves()) or passages
     starts = [leaf.start for leaf in leaves]
     annotations, relations = defaultdict(list), defaultdict(list)
-    for annotation in document.annotations:
+    for annotation in (*document.annotations, *label_annotations(document)):
         start = annotation.fragments[0][0] if annotation.fragments else 0
         owner = annotation.passage or leaves[max(bisect_right(starts, start) - 1, 0)]
         annotations[owner].append(_from_annotation(annotation, document))
     for relation in document.relations:
         nodes = [{"refid": refid, "role": role} for role, refid in relation.arguments]
         infons = relation.metadata
-        if relation.label != _relation_label(infons):
-            infons = {"type": relation.label, **infons}
+        if relation.label and not _relation_label(infons):
+            infons = {"type": relation.label, **{key: as_text(value) for key, value in infons.items()}}
         relations[relation.passage].append({"id": relation.id, "infons": infons, "nodes": nodes})
 
     def element_of(passage: Passage) -> Element:
@@ -89,7 +93,7 @@ def from_document(document: Document) -> Element:
 
     return {
         "id": document.id,
-        "infons": document.metadata,
+        "infons": infons_with_labels(document),
         "passages": [{**element_of(part), "sentences": list(map(element_of, part.sentences))} for part in passages],
         "annotations": [],
         "relations": relations[None],

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .brat_conf import write_conf
 from .file_names import FileNames
+from .labels import label_annotations, take_annotation_labels
 from .record import Annotation, Document, Passage, Range, Relation, quotes
 from .replacing import differing_file, refuse_input, replacing
 from .text import decode
@@ -17,9 +18,16 @@ _REFERENT = re.compile(r"N\S*\t(\S+) Annotation:(\S+) Referent:(\S+)\s*")
 _DATABASES = {"NCBI_Taxonomy": "NCBITaxon"}
 _RELATION = re.compile(r"(R\S*)\t(\S+) ([^\s:]+):(\S+) ([^\s:]+):(\S+)\s*")
 _EQUIVALENCE = re.compile(r"\*\t(\S+)((?: \S+){2,})\s*")
+_LABEL_NOTE = re.compile(r"#\S*\tAnnotatorNotes (\S+)\tSentence label(?: by Ontorim, score (\d[\d.e-]*))?\s*")
 _LINE = re.compile(r"[^\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
 
 logger = logging.getLogger("ontorim")
+
+
+def is_brat(path: Path) -> bool:
+    if path.suffix == ".txt":
+        return any(each.is_file() and each.stat().st_size for each in standoff_files(path)[1:])
+    return path.suffix.lower() in (".ann", ".a1", ".a2")
 
 
 def standoff_files(path: Path) -> list[Path]:
@@ -30,7 +38,7 @@ def standoff_files(path: Path) -> list[Path]:
 
 
 def read_brat(path: Path, name: str, encoding: str) -> Iterator[Document]:
-    """Reads spans, their normalisations, relations and equivalences."""
+    """Reads spans, their normalisations, relations, equivalences, and sentence labels as written here."""
     text_file, *annotation_files = standoff_files(path)
     document = Document(name, decode(text_file.read_bytes(), encoding))
     spans, links, triggers = {}, [], set()
@@ -55,6 +63,8 @@ def read_brat(path: Path, name: str, encoding: str) -> Iterator[Document]:
             elif equivalence := _EQUIVALENCE.fullmatch(line):
                 members = [("", member) for member in equivalence[2].split()]
                 document.relations.append(Relation(equivalence[1], members, metadata={"kind": "equivalence"}))
+            elif (note := _LABEL_NOTE.fullmatch(line)) and note[1] in spans:
+                spans[note[1]].metadata = {"kind": "label", **({"score": note[2]} if note[2] else {})}
             elif re.match(r"[EAMN#*]\S*\t", line):
                 document.unread += 1
                 if file.suffix == ".a2" and (event := re.match(r"E\S*\t[^\s:]+:(\S+)", line)):
@@ -71,6 +81,7 @@ def read_brat(path: Path, name: str, encoding: str) -> Iterator[Document]:
         spans[trigger].metadata["kind"] = "trigger"
     document.annotations = list(spans.values())
     document.passages = _covering(document.passages, document.text)
+    take_annotation_labels(document)
     yield document
 
 
@@ -102,13 +113,15 @@ def write_brat(
     folder.mkdir(parents=True, exist_ok=True)
     write_conf(folder)
     if left_out:
-        logger.warning("brat cannot hold %d of the input's annotations and relations; BioC and JSONL can", left_out)
+        logger.warning(
+            "brat cannot hold %d of the annotations, relations and document labels; BioC and JSONL can", left_out
+        )
 
 
 def _standoff(document: Document) -> tuple[list[str], int]:
-    """The lines of the `.ann`, and how many annotations and relations have none."""
+    """The lines of the `.ann`, and how many annotations, relations and labels have none."""
     lines, ids, spans, links = [], {}, 0, 0
-    for annotation in document.annotations:
+    for annotation in (*document.annotations, *label_annotations(document)):
         if not (fragments := _on_single_lines(document.text, annotation.fragments) if annotation.placed else []):
             continue
         spans += 1
@@ -116,6 +129,9 @@ def _standoff(document: Document) -> tuple[list[str], int]:
         offsets = ";".join(f"{start} {end}" for start, end in fragments)
         text = " ".join(document.text[start:end] for start, end in fragments)
         lines.append(f"{span_id}\t{_type_name(annotation.label)} {offsets}\t{text}\n")
+        if annotation.metadata.get("kind") == "label":
+            by_model = f" by Ontorim, score {annotation.metadata['score']}" if "score" in annotation.metadata else ""
+            lines.append(f"#{spans}\tAnnotatorNotes {span_id}\tSentence label{by_model}\n")
         for concept in annotation.concepts:
             links += 1
             name = " ".join(document.concept_names.get(concept, "").split()) or text
@@ -135,7 +151,7 @@ def _standoff(document: Document) -> tuple[list[str], int]:
         arguments = [f"{role}:{ids[target]}" for role, (_, target) in zip(roles, relation.arguments, strict=True)]
         lines.append(f"R{number}\t{_type_name(relation.label)} {' '.join(arguments)}\t\n")
     written = spans + len(relations) + len(equivalences)
-    return lines + equivalences, len(document.annotations) + len(document.relations) - written
+    return lines + equivalences, len(document.annotations) + len(document.relations) + len(document.labels) - written
 
 
 def _on_single_lines(text: str, fragments: list[Range]) -> list[Range]:

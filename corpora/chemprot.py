@@ -4,7 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .record import Annotation, Document, Passage, Relation, quotes
-from .text import numbered_lines
+from .text import tab_separated
+
+
+def is_chemprot(path: Path) -> bool:
+    return path.name.endswith(("abstracts.tsv", "abstracs.tsv"))
 
 
 def chemprot_files(abstracts: Path) -> list[Path]:
@@ -22,19 +26,12 @@ def read_chemprot(path: Path, name: str, encoding: str) -> Iterator[Document]:
     documents: dict[str, Document] = {}
 
     def rows(table: Path, width: int) -> Iterator[list[str]]:
-        if not table.exists():
-            return
-        with table.open("rb") as file:
-            for number, line in numbered_lines(file, encoding):
-                if not line.strip():
-                    continue
-                if len(fields := line.split("\t")) < width:
-                    raise ValueError(f"line {number} of {table.name} has fewer than {width} fields")
-                if table != abstracts and fields[0] not in documents:
-                    raise ValueError(f"line {number} of {table.name}: there is no abstract {fields[0]}")
-                if table == entities and not (fields[3] + fields[4]).isdecimal():
-                    raise ValueError(f"line {number} of {table.name}: the fourth and fifth fields must be offsets")
-                yield fields
+        for number, fields in tab_separated(table, encoding, width) if table.exists() else ():
+            if table != abstracts and fields[0] not in documents:
+                raise ValueError(f"line {number} of {table.name}: there is no abstract {fields[0]}")
+            if table == entities and not (fields[3] + fields[4]).isdecimal():
+                raise ValueError(f"line {number} of {table.name}: the fourth and fifth fields must be offsets")
+            yield fields
 
     for pmid, title, abstract, *_ in rows(abstracts, 3):
         text = f"{title} {abstract}"

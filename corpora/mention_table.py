@@ -1,5 +1,6 @@
 """A table of mentions beside a folder of texts, as LivingNER and the other BSC shared tasks publish them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +12,18 @@ _COLUMNS = ("filename", "label", "off0", "off1", "span")
 _ALIASES = {"start_span": "off0", "end_span": "off1", "text": "span", "ann_id": "mark"}
 
 
-def text_files(table: Path) -> list[Path]:
+def is_mention_table(path: Path) -> bool:
+    if path.suffix.lower() != ".tsv" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(re.search(rb"(?i)\b(off0|start_span)\b", file.readline(1_000)))
+
+
+def mention_table_files(table: Path) -> list[Path]:
+    return [table, *_text_files(table)]
+
+
+def _text_files(table: Path) -> list[Path]:
     """Those in the nearest `text-files` folder, or else beside the table."""
     folders = (parent / "text-files" for parent in table.absolute().parents[:2])
     return sorted(next((folder for folder in folders if folder.is_dir()), table.parent).glob("*.txt"))
@@ -19,7 +31,7 @@ def text_files(table: Path) -> list[Path]:
 
 def read_mention_table(path: Path, name: str, encoding: str) -> Iterator[Document]:
     """A text without a row is a document without a mention. Fields are not quoted."""
-    texts = {file.stem: file for file in text_files(path)}
+    texts = {file.stem: file for file in _text_files(path)}
     mentions: defaultdict[str, list[Annotation]] = defaultdict(list)
     with path.open("rb") as file:
         rows = ((number, line.split("\t")) for number, line in numbered_lines(file, encoding) if line.strip())

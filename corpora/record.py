@@ -94,6 +94,16 @@ def check_length(document_id: str, characters: int) -> None:
         raise ValueError(f"document {document_id} is longer than the limit of {MAX_CHARACTERS:,} characters; split it")
 
 
+def joined_passages(parts: dict[str, str]) -> tuple[str, list[Passage]]:
+    """The texts that are not empty, joined by spaces, and a passage for each with its key as its type."""
+    passages: list[Passage] = []
+    for kind, text in parts.items():
+        if text:
+            start = passages[-1].end + 1 if passages else 0
+            passages.append(Passage(start, start + len(text), {"type": kind}))
+    return " ".join(filter(None, parts.values())), passages
+
+
 def quotes(text: str, fragments: list[Range], quoted: str) -> bool:
     """Whether the fragments hold the quoted text, whatever its white space and its marks between fragments."""
     if not fragments or not all(0 <= start <= end <= len(text) for start, end in fragments):

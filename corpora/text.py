@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import IO
 
 from .record import MAX_CHARACTERS, Document, check_length
@@ -16,11 +17,23 @@ def decode(data: bytes, encoding: str) -> str:
 
 
 def numbered_lines(file: IO[bytes], encoding: str) -> Iterator[tuple[int, str]]:
-    """Without their ends, or a byte order mark."""
-    for number, line in enumerate(io.TextIOWrapper(file, encoding, errors="surrogateescape"), 1):
+    """Without their ends, or a byte order mark. After the last, the file is still open."""
+    lines = io.TextIOWrapper(file, encoding, errors="surrogateescape")
+    for number, line in enumerate(lines, 1):
         if re.search("[\udc80-\udcff]", line):
             raise _undecodable(number, encoding)
         yield number, line.rstrip("\n").removeprefix("\ufeff")
+    lines.detach()
+
+
+def tab_separated(table: Path, encoding: str, width: int) -> Iterator[tuple[int, list[str]]]:
+    """The numbered rows of a table without quoting. Each has at least `width` fields."""
+    with table.open("rb") as file:
+        for number, line in numbered_lines(file, encoding):
+            if line.strip():
+                if len(fields := line.split("\t")) < width:
+                    raise ValueError(f"line {number} of {table.name} has fewer than {width} fields")
+                yield number, fields
 
 
 def _undecodable(line: int, encoding: str) -> ValueError:

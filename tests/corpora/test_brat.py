@@ -61,6 +61,17 @@ def test_corrections_are_never_overwritten_unasked(tmp_path, write):
     assert configuration.read_text() == "[entities]\nVirus\n"
 
 
+def test_equivalences_are_read_written_and_declared(write, tmp_path, caplog):
+    write("in/d.txt", "a b c")
+    lines = "T1\tX 0 1\ta\nT2\tX 2 3\tb\nT3\tX 4 5\tc\n*\tEquiv T1 T3\n*\tEquiv T1 T2 T3\n"
+    (document,) = read(write("in/d.ann", lines))
+    assert document.relations[0] == Relation("Equiv", [("", "T1"), ("", "T3")], metadata={"kind": "equivalence"})
+    write_brat([document], tmp_path)
+    assert ((tmp_path / "d.ann").read_text(), caplog.text) == (lines, "")
+    declared = "Equiv\tArg1:<ENTITY>, Arg2:<ENTITY>, <REL-TYPE>:symmetric-transitive"
+    assert declared in (tmp_path / "annotation.conf").read_text()
+
+
 def test_a_malformed_line_is_named(write):
     write("d.txt", "flu")
     with pytest.raises(ValueError, match=r"d\.ann: line 2"):

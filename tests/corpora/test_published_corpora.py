@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ontorim.corpora.inputs import find_inputs, read_documents
+from ontorim.corpora.record import Label
 from ontorim.evaluation import read_gold
 
 
@@ -90,6 +91,49 @@ def test_chemprot_and_sentence_xml(write):
         assert [(each.label, each.arguments) for each in document.relations] == [
             ("CPR:3", [("Arg1", "T1"), ("Arg2", "T2")])
         ]
+    assert (table.relations[0].metadata, xml.relations[0].metadata) == ({}, {"directed": "no"})
+
+
+def test_hoc(write, tmp_path):
+    text = write("text/7.txt", "One .\r\nTwo .\r\nThree .\r\n")
+    labels = write("labels/7.txt", "< NULL<Cell death--A ANDCell death--B AND  Growth< ")
+    (document,) = read(tmp_path)
+    assert (document.id, document.labelled, len(document.passages)) == ("7", "sentence", 3)
+    assert document.labels == [Label("cell death", (7, 12)), Label("growth", (7, 12))]
+    assert find_inputs([tmp_path])[0].files == [text, labels]
+    labels.write_text("< < ")
+    with pytest.raises(ValueError, match=r"7\.txt: the text has 3 sentence.*labels have 2"):
+        read(tmp_path)
+    with pytest.raises(ValueError, match="hoc is a folder that holds text/"):
+        read(text.parent, "hoc")
+
+
+def test_bc3_act(write, tmp_path):
+    records = write("bc3_act_all_records_test.tsv", '1\tJ\t04\t2009\t"A" binds.\tIt does.\n2\tJ\t04\t2009\tNo.\t\n')
+    assert [(each.text, each.labelled) for each in read(records)] == [('"A" binds. It does.', None), ("No.", None)]
+    gold = write("bc3_act_gold_standard_test.tsv", "2\t0\r\n1\t1\r\n")
+    assert [each.labels for each in read(tmp_path, "bc3-act")] == [[Label("1")], [Label("0")]]
+    gold.write_text("1\t1\n")
+    with pytest.raises(ValueError, match=r"line 2: .* has no class for 2"):
+        read(records)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "part", "documents", "classes", "without_label"),
+    [
+        ("hoc", "", 1_852, 10, 272),
+        ("hoc", "document_level/train.tsv", 1_108, 10, 0),
+        ("hoc", "document_level/dev.tsv", 157, 10, 0),
+        ("hoc", "document_level/test.tsv", 315, 10, 0),
+        ("litcovid", "test.tsv", 2_500, 7, 0),
+        ("bc6-pm-triage", "PMtask_Triage_TestSet.xml", 1_427, 2, 0),
+    ],
+)
+def test_published_label_counts(unpacked, corpus, part, documents, classes, without_label):
+    found = read(unpacked(f"corpora/{corpus}") / part)
+    names = {label.name for document in found for label in document.labels}
+    assert (sum(bool(each.labelled) for each in found), len(names)) == (documents, classes)
+    assert sum(not each.labels for each in found) == without_label
 
 
 @pytest.mark.parametrize(
