@@ -1,17 +1,71 @@
-"""`doc._.abbreviations` and `span._.concepts`. Both are views of values that survive `DocBin` and `n_process`."""
+"""What Ontorim adds under `doc._` and `span._`. All are views of values that survive `DocBin` and `n_process`."""
 
-from typing import NamedTuple, cast
+from collections.abc import Iterable
+from typing import Any, NamedTuple, cast
 
 from spacy.tokens import Doc, Span
 
 ABBREVIATIONS = "ontorim.abbreviations"
 """The key in `doc.user_data` of each abbreviation's character ranges."""
+LABELS, SENTENCE_LABELS, RELATIONS = "ontorim.labels", "ontorim.sentence_labels", "ontorim.relations"
+ENTITIES = "ontorim.entities"
+"""The span group of entities that are given. They may overlap, and relations are sought among them if it exists."""
+
+Place = tuple[int, int, str, str]
+"""An entity's characters, label and id."""
+StoredRelation = tuple[str, Place, Place, float]
 
 
 class Abbreviation(NamedTuple):
     long_form: Span
     short_form: Span
     mentions: list[Span]  # every use of the short form, the defining one included
+
+
+class Relation(NamedTuple):
+    label: str
+    head: Span
+    tail: Span
+    score: float = 1.0
+
+
+def place_of(span: Span) -> Place:
+    return span.start_char, span.end_char, span.label_, span.id_
+
+
+def span_at(doc: Doc, place: Place) -> Span:
+    start, end, label, span_id = place
+    return cast(Span, doc.char_span(start, end, label, span_id=span_id, alignment_mode="expand"))
+
+
+def stored_relations(doc: Doc) -> list[StoredRelation]:
+    """msgpack may have turned the tuples into lists."""
+    return [(label, tuple(head), tuple(tail), score) for label, head, tail, score in doc.user_data.get(RELATIONS, ())]
+
+
+def relations(doc: Doc) -> list[Relation]:
+    def entity(place: Place) -> Span:
+        return entities.get(place) or span_at(doc, place)
+
+    entities = {place_of(span): span for span in (*doc.ents, *doc.spans.get(ENTITIES, ()))}
+    return [Relation(label, entity(head), entity(tail), score) for label, head, tail, score in stored_relations(doc)]
+
+
+def set_relations(doc: Doc, given: Iterable[Any]) -> None:
+    each = (Relation(*relation) for relation in given)
+    doc.user_data[RELATIONS] = [(label, place_of(head), place_of(tail), score) for label, head, tail, score in each]
+
+
+def labels(doc: Doc) -> list[str]:
+    return list(doc.user_data.get(LABELS, ()))
+
+
+def sentence_verdict(span: Span) -> tuple[dict[str, float], list[str]]:
+    """The probability of each label, and the chosen ones. White space at the sentence's ends does not count."""
+    words = [token for token in span if not token.is_space]
+    key = f"{words[0].idx} {words[-1].idx + len(words[-1])}" if words else ""
+    cats, chosen = span.doc.user_data.get(SENTENCE_LABELS, {}).get(key, ({}, ()))
+    return dict(cats), list(chosen)
 
 
 def abbreviations(doc: Doc) -> list[Abbreviation]:
@@ -40,3 +94,13 @@ def register_concepts(*, force: bool) -> None:
 def register_abbreviations() -> None:
     """Only for a pipeline that has our component: scispaCy uses the same name."""
     Doc.set_extension("abbreviations", getter=abbreviations, force=True)
+
+
+def register_labels() -> None:
+    Doc.set_extension("labels", getter=labels, force=True)
+    Span.set_extension("cats", getter=lambda span: sentence_verdict(span)[0], force=True)
+    Span.set_extension("labels", getter=lambda span: sentence_verdict(span)[1], force=True)
+
+
+def register_relations() -> None:
+    Doc.set_extension("relations", getter=relations, setter=set_relations, force=True)

@@ -11,6 +11,7 @@ from . import extensions
 
 SEGMENTER = "ontorim.Segmenter.v1"
 MAX_LENGTH = 10_000_000
+_NETWORK = {"device": "cpu", "quantised": True}
 
 extensions.register_concepts(force=False)  # for Docs that are read from a DocBin
 
@@ -52,10 +53,37 @@ def make_gazetteer(
 
 @Language.factory(
     "ontorim_tagger",
-    default_config={"device": "cpu", "quantised": True},
+    default_config=_NETWORK,
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
+    default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
 def make_tagger(nlp: Language, name: str, device: str, quantised: bool) -> Callable[[Doc], Doc]:
     from .tagger.component import Tagger
 
-    return Tagger(nlp, device=device, quantised=quantised)
+    return Tagger(nlp, name, device=device, quantised=quantised)
+
+
+@Language.factory(
+    "ontorim_classifier",
+    default_config=_NETWORK,
+    assigns=["doc.cats", "doc._.labels", "span._.cats", "span._.labels"],
+    default_score_weights={"cats_micro_f": 0.5, "cats_macro_f": 0.5, "cats_f_per_type": None},
+)
+def make_classifier(nlp: Language, name: str, device: str, quantised: bool) -> Callable[[Doc], Doc]:
+    from .classifier.component import Classifier
+
+    extensions.register_labels()
+    return Classifier(nlp, name, device=device, quantised=quantised)
+
+
+@Language.factory(
+    "ontorim_relations",
+    default_config=_NETWORK,
+    assigns=["doc._.relations"],
+    default_score_weights={"relations_f": 1.0, "relations_p": 0.0, "relations_r": 0.0},
+)
+def make_relations(nlp: Language, name: str, device: str, quantised: bool) -> Callable[[Doc], Doc]:
+    from .relations.component import RelationExtractor
+
+    extensions.register_relations()
+    return RelationExtractor(nlp, name, device=device, quantised=quantised)

@@ -35,7 +35,7 @@ class Saveable(ABC):
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         folder = Path(path).absolute()
         settings = json.loads((folder / "settings.json").read_text(encoding="utf-8"))
-        if (version := settings.pop("format")) != self.format_version:
+        if (version := settings.pop("format")) not in range(1, self.format_version + 1):
             raise ValueError(f"{folder} has format {version}, which needs a newer Ontorim")
         self._restore(folder, settings)
         return self

@@ -3,33 +3,81 @@
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import count
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from ontorim.components.extensions import concepts
+from ontorim.components import extensions
+from ontorim.components.extensions import ENTITIES, Place
 from ontorim.components.gazetteer.component import Gazetteer
 from ontorim.components.segmenter.tokenizer import Segmenter
-from ontorim.corpora.record import Annotation, Document
+from ontorim.corpora.record import Annotation, Document, Label, Range, Relation
 from ontorim.ontologies.store import Store
 
 ANNOTATOR = "ontorim"
+_GIVEN = "given "  # a given entity's span has this and its annotation's number as its id
+
+Entity = tuple[str, tuple[Range, ...]]
 
 
 def to_doc(nlp: Language, document: Document) -> Doc:
-    if isinstance(nlp.tokenizer, Segmenter):
-        return nlp.tokenizer(document.text, [passage.start for passage in document.leaves()])
-    return nlp.make_doc(document.text)
+    if not isinstance(nlp.tokenizer, Segmenter):
+        return nlp.make_doc(document.text)
+    starts = [passage.start for passage in document.leaves()]
+    return nlp.tokenizer(document.text, starts, are_sentences=document.labelled == "sentence")
 
 
-def process(nlp: Language, documents: Iterable[Document], *, workers: int = 1) -> Iterator[tuple[Document, Doc]]:
+def give_entities(doc: Doc, document: Document, task_labels: Collection[str] | None) -> None:
+    """If the input has entities of its own with these labels, relations are sought among them."""
+    spans = [
+        extensions.span_at(doc, (min(each.fragments)[0], max(each.fragments)[1], each.label, f"{_GIVEN}{number}"))
+        for number, each in enumerate(document.annotations)
+        if each.placed and document.text_of(each).strip() and (task_labels is None or each.label in task_labels)
+    ]
+    if spans:
+        doc.spans[ENTITIES] = spans
+
+
+def given_places(doc: Doc) -> list[Place]:
+    return list(map(extensions.place_of, doc.spans.get(ENTITIES, ())))
+
+
+def entity_at(document: Document, place: Place) -> Entity:
+    start, end, label, span_id = place
+    if span_id.startswith(_GIVEN):
+        return label, document.ranges_of(document.annotations[int(span_id.removeprefix(_GIVEN))])
+    return label, ((start, end),)
+
+
+def predicted_labels(doc: Doc) -> list[Label]:
+    labels = [Label(name, None, round(doc.cats[name], 4)) for name in extensions.labels(doc)]
+    for key, (cats, names) in doc.user_data.get(extensions.SENTENCE_LABELS, {}).items():
+        start, end = map(int, key.split())
+        labels += [Label(name, (start, end), round(cats[name], 4)) for name in names]
+    return labels
+
+
+def trimmed(text: str, place: Range) -> Range | None:
+    """Without the white space at its ends; None if that is all of it."""
+    (start, end), part = place, text[slice(*place)]
+    return (end - len(part.lstrip()), start + len(part.rstrip())) if part.strip() else None
+
+
+def process(
+    nlp: Language, documents: Iterable[Document], *, workers: int = 1, given_entities: bool = True
+) -> Iterator[tuple[Document, Doc]]:
     """Each record, with its processed `Doc`."""
     waiting: deque[Document] = deque()
+    related = {label for rules in _rules(nlp, "relations") for label in rules["entities"] if given_entities}
 
     def docs() -> Iterator[Doc]:
         for document in documents:
             waiting.append(document)
-            yield to_doc(nlp, document)
+            doc = to_doc(nlp, document)
+            if related:
+                give_entities(doc, document, related)
+            yield doc
 
     for doc in nlp.pipe(docs(), n_process=workers, batch_size=32):
         yield waiting.popleft(), doc
@@ -38,7 +86,7 @@ def process(nlp: Language, documents: Iterable[Document], *, workers: int = 1) -
 def annotate(
     nlp: Language, documents: Iterable[Document], *, general: bool | Collection[str] = False, workers: int = 1
 ) -> Iterator[Document]:
-    """Adds entities, matches and sentences to each record. `general` includes all everyday sources, or those named."""
+    """Adds to each record what the pipeline finds. `general` includes all everyday sources' matches, or those named."""
     gazetteers = [component for _, component in nlp.pipeline if isinstance(component, Gazetteer)]
     stores = [
         store
@@ -46,15 +94,26 @@ def annotate(
         for store in each.stores.values()
         if not store.provenance.general or (general if isinstance(general, bool) else store.name in general)
     ]
+    roles = {label: names for rules in _rules(nlp, "relations") for label, names in rules["roles"].items()}
+    classes = {label for rules in _rules(nlp, "textcat") for label in rules["thresholds"]}
     for document, doc in process(nlp, documents, workers=workers):
-        _add_to_record(document, doc, stores)
+        _add_annotations(document, doc, stores)
+        _add_relations(document, doc, roles)
+        kept = [each for each in document.labels if each.score is None or each.name not in classes]
+        document.labels = kept + predicted_labels(doc)
+        ranges = ((each.start_char, each.end_char) for each in (doc.sents if doc.has_annotation("SENT_START") else ()))
+        document.sentences = list(filter(None, (trimmed(document.text, each) for each in ranges)))
         yield document
 
 
-def _add_to_record(document: Document, doc: Doc, stores: list[Store]) -> None:
+def _rules(nlp: Language, task: str) -> list[dict[str, Any]]:
+    return [each.trained.rules for _, each in nlp.pipeline if getattr(each, "task", None) == task]  # type: ignore[attr-defined]
+
+
+def _add_annotations(document: Document, doc: Doc, stores: list[Store]) -> None:
     def annotation(span: Span, kind: str) -> Annotation:
         metadata = {"annotator": ANNOTATOR, "kind": kind}
-        return Annotation(span.label_, [(span.start_char, span.end_char)], concepts(span), metadata=metadata)
+        return Annotation(span.label_, [(span.start_char, span.end_char)], extensions.concepts(span), metadata=metadata)
 
     found = [annotation(entity, "entity") for entity in doc.ents]
     for store in stores:
@@ -62,24 +121,38 @@ def _add_to_record(document: Document, doc: Doc, stores: list[Store]) -> None:
         for concept_id in {concept_id for match in matches for concept_id in match.concepts}:
             document.concept_names.setdefault(concept_id, store.name_of(concept_id))
         found += matches
-    # Ontorim's own output gets no second copy of the same annotations. In brat they carry no mark.
     earlier = {
-        (each.label, document.ranges_of(each), *each.concepts)
-        for each in document.annotations
-        if not each.metadata or each.metadata.get("annotator") == ANNOTATOR
+        (each.label, document.ranges_of(each), *each.concepts) for each in document.annotations if _is_ours(each)
     }
-    taken = {each.id for each in document.annotations} | {each.id for each in document.relations}
-    free_ids = (name for name in map("T{}".format, count(1)) if name not in taken)
+    free_ids = _free_ids(document, "T")
     for each in sorted(found, key=lambda each: each.fragments[0][0]):
         if (each.label, document.ranges_of(each), *each.concepts) not in earlier:
             each.id = next(free_ids)
             document.annotations.append(each)
-    text = document.text
-    ranges = (
-        ((sentence.start_char, sentence.end_char) for sentence in doc.sents) if doc.has_annotation("SENT_START") else ()
-    )
-    document.sentences = [
-        (end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip()))
-        for start, end in ranges
-        if text[start:end].strip()
-    ]
+
+
+def _add_relations(document: Document, doc: Doc, roles: dict[str, list[str]]) -> None:
+    if not (found := extensions.stored_relations(doc)):
+        return
+    annotations = {(each.label, document.ranges_of(each)): each for each in reversed(document.annotations)}
+    earlier = {(each.label, *(id for _, id in each.arguments)) for each in document.relations if _is_ours(each)}
+    annotation_ids, relation_ids = _free_ids(document, "T"), _free_ids(document, "R")
+    for label, head, tail, score in found:
+        ends = [annotations[entity_at(document, place)] for place in (head, tail)]
+        for each in ends:
+            each.id = each.id or next(annotation_ids)
+        if (key := (label, *(each.id for each in ends))) not in earlier:
+            earlier.add(key)
+            metadata = {"annotator": ANNOTATOR, "kind": "relation", "score": round(score, 4)}
+            arguments = list(zip(roles.get(label, ("Arg1", "Arg2")), key[1:], strict=True))
+            document.relations.append(Relation(label, arguments, next(relation_ids), metadata))
+
+
+def _is_ours(item: Annotation | Relation) -> bool:
+    """Ontorim's own output gets no second copy of the same annotations. In brat they carry no mark."""
+    return not item.metadata or item.metadata.get("annotator") == ANNOTATOR
+
+
+def _free_ids(document: Document, letter: str) -> Iterator[str]:
+    taken = {each.id for each in document.annotations} | {each.id for each in document.relations}
+    return (name for number in count(1) if (name := f"{letter}{number}") not in taken)

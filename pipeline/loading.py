@@ -15,6 +15,7 @@ from ontorim.components.segmenter.tokenizer import Segmenter
 LANGUAGES = ("en", "es")
 GAZETTEER, TAGGER = "ontorim_gazetteer", "ontorim_tagger"
 _HAS_TAGGER = ("en",)
+_NETWORKS = (TAGGER, "ontorim_classifier", "ontorim_relations")
 
 
 def load_pipeline(
@@ -56,6 +57,6 @@ def _open_saved(folder: Path, *, model: bool, device: str) -> Language:
     if not (folder / "config.cfg").is_file():
         raise ValueError(f"unknown pipeline {str(folder)!r}; use {', '.join(LANGUAGES)} or a trained pipeline's folder")
     components = spacy.util.load_config(folder / "config.cfg")["components"]
-    taggers = [name for name, settings in components.items() if settings.get("factory") == TAGGER]
-    overrides = {f"components.{name}.device": device for name in taggers}
-    return spacy.load(folder, exclude=[] if model else taggers, config=overrides)
+    networks = [name for name, settings in components.items() if settings.get("factory") in _NETWORKS]
+    overrides = {f"components.{name}.device": device for name in networks}
+    return spacy.load(folder, exclude=[] if model else networks, config=overrides)

@@ -1,1 +1,1 @@
-"""A frozen Hugging Face encoder that gives each token a vector."""
+"""A Hugging Face encoder that gives each token a vector."""

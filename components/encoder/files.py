@@ -4,18 +4,24 @@ import hashlib
 import json
 import logging
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import safetensors
+import safetensors.torch
 import torch
 
 from ontorim.ontologies.home import cached
 
+from ..networks.adapters import add_adapters, apply_weights, unfreeze
 from ..networks.layer_mean import LayerMean
+from ..saving import copy_file
 
 _PREPARATION_VERSION = 1
+_COPY, _TRAINED = "encoder", "encoder.safetensors"  # in a saved model
 _TOKENIZER_FILES = ["config.json", "tokenizer*", "vocab.*", "merges.txt", "special_tokens_map.json", "*.model"]
 
 logger = logging.getLogger("ontorim")
@@ -27,6 +33,8 @@ class EncoderId:
 
     name: str
     revision: str
+    tuning: str = ""  # `adapters` or `full`, if it is trained
+    weights: bytes = field(default=b"", repr=False)  # the trained ones, as safetensors
 
     @classmethod
     def of(cls, name: str) -> "EncoderId":
@@ -34,14 +42,68 @@ class EncoderId:
             return cls(str(folder.absolute()), _folder_digest(folder))
         return cls(name, _download(name, None).name)
 
+    @classmethod
+    def restore(cls, folder: Path, settings: dict[str, Any]) -> "EncoderId":
+        name = str(folder / _COPY) if settings.get("copied") else settings["name"]
+        tuning = settings.get("tuning", "")
+        return cls(name, settings["revision"], tuning, (folder / _TRAINED).read_bytes() if tuning else b"")
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """A local encoder is copied, so that the model opens on another machine."""
+        if self.tuning:
+            (folder / _TRAINED).write_bytes(self.weights)
+        if self._is_local:
+            (folder / _COPY).mkdir(exist_ok=True)
+            for path in _model_files(self.folder()):
+                copy_file(path, folder / _COPY / path.name)
+        name = Path(self.name).name if self._is_local else self.name
+        return {"name": name, "revision": self.revision, "tuning": self.tuning, "copied": self._is_local}
+
+    def for_tuning(self, tuning: str) -> "EncoderId":
+        if self.tuning and tuning != self.tuning:
+            raise ValueError(f"the model's encoder was trained with the tuning {self.tuning!r}; go on with that")
+        return replace(self, tuning="" if tuning == "frozen" else tuning)
+
+    def with_weights(self, weights: Mapping[str, torch.Tensor]) -> "EncoderId":
+        halved = {name: tensor.detach().half().cpu() for name, tensor in weights.items()}
+        return replace(self, weights=safetensors.torch.save(halved))
+
+    def is_same_frozen(self, other: "EncoderId") -> bool:
+        return not self.tuning and not other.tuning and self._identity == other._identity
+
+    @property
+    def _is_local(self) -> bool:
+        return Path(self.name).is_absolute()
+
+    @property
+    def _identity(self) -> str:
+        return self.revision if self._is_local else f"{self.name} {self.revision}"
+
     def folder(self) -> Path:
-        if not (folder := Path(self.name)).is_absolute():
+        if not self._is_local:
             return _download(self.name, self.revision)
-        if not folder.is_dir() or _folder_digest(folder) != self.revision:
+        if not (folder := Path(self.name)).is_dir() or _folder_digest(folder) != self.revision:
             raise ValueError(f"the encoder in {folder} is missing, or has changed since the model was trained")
         return folder
 
     def load(self, **options: Any) -> LayerMean:
+        network = self._untrained(**options)
+        apply_weights(network, self._trained())
+        return network
+
+    def load_to_train(self) -> LayerMean:
+        network = self._untrained()
+        (add_adapters if self.tuning == "adapters" else unfreeze)(network)
+        network.load_state_dict(self._trained(), strict=False)
+        return network.eval()
+
+    def _trained(self) -> dict[str, torch.Tensor]:
+        try:
+            return safetensors.torch.load(self.weights) if self.weights else {}
+        except safetensors.SafetensorError as error:
+            raise ValueError(f"the model's {_TRAINED} is damaged") from error
+
+    def _untrained(self, **options: Any) -> LayerMean:
         from transformers import AutoModel
         from transformers.utils import logging as transformers_logging
 
@@ -69,7 +131,7 @@ class EncoderId:
 
     def quantised(self) -> Path:
         """An ONNX graph for one unpadded window, with 8-bit matrix products."""
-        return cached(self._cache_name("onnx"), self._quantise)
+        return cached(self._cache_name("onnx", self.weights), self._quantise)
 
     def _quantise(self, path: Path) -> None:
         import onnx
@@ -94,8 +156,8 @@ class EncoderId:
             finally:
                 logging.disable(disabled)
 
-    def _cache_name(self, extension: str) -> str:
-        key = hashlib.sha256(f"{self.name} {self.revision}".encode()).hexdigest()[:20]
+    def _cache_name(self, extension: str, weights: bytes = b"") -> str:
+        key = hashlib.sha256(self._identity.encode() + weights).hexdigest()[:20]
         return f"encoder-{key}-{_PREPARATION_VERSION}.{extension}"
 
 
@@ -125,10 +187,15 @@ def _download(name: str, revision: str | None) -> Path:
         ) from error
 
 
+def _model_files(folder: Path) -> list[Path]:
+    return [
+        path for path in sorted(folder.iterdir()) if path.suffix in (".json", ".safetensors", ".bin", ".txt", ".model")
+    ]
+
+
 def _folder_digest(folder: Path) -> str:
     digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.suffix in (".json", ".safetensors", ".bin", ".txt", ".model"):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+    for path in _model_files(folder):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:20]

@@ -9,13 +9,15 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 
+from ..networks.batch import owners
 from ..networks.layer_mean import LayerMean
 from ..networks.threads import map_in_threads
 from .files import EncoderId
 
 WINDOW = 126  # word pieces; sentences are packed into windows of up to this many, and longer ones are split
 _PIECES_PER_TOKEN = 24
-_WINDOWS_PER_BATCH = 256
+_WINDOWS_PER_BATCH = {"cpu": 16, "cuda": 256}
+_MOST_TRAINED = 128  # windows of one batch that get a gradient, which bounds memory
 
 Text = Sequence[Sequence[str]]
 Window = list[list[int]]
@@ -50,10 +52,30 @@ class TokenEncoder:
         self.load()
         windows = [list(self._windows(text)) for text in texts]
         every_window = list(chain.from_iterable(windows))
-        encoded = iter(
-            map_in_threads(self._encode_quantised, every_window) if self._quantised else self._encode(every_window)
-        )
+        if self._quantised:
+            encoded = iter(map_in_threads(self._encode_quantised, every_window))
+        else:
+            with torch.inference_mode():
+                encoded = iter([vectors.cpu().numpy() for vectors in self._encode(every_window)])
         return [np.concatenate([next(encoded) for _ in own]) for own in windows]
+
+    def each_alone(self, sentences: Text) -> torch.Tensor:
+        """All their tokens' vectors, each sentence in windows of its own. In training they have a gradient."""
+        if self._quantised:
+            return torch.from_numpy(np.concatenate(self([[sentence] for sentence in sentences])))
+        windows = [window for sentence in sentences for window in self._windows([sentence])]
+        if len(windows) <= _MOST_TRAINED or not torch.is_grad_enabled():
+            return torch.cat(self._encode(windows))
+        order = torch.randperm(len(windows))
+        vectors = self._encode([windows[number] for number in order[:_MOST_TRAINED]])
+        with torch.no_grad():
+            vectors += self._encode([windows[number] for number in order[_MOST_TRAINED:]])
+        return torch.cat([vectors[number] for number in order.argsort()])
+
+    def trainable(self) -> LayerMean:
+        """From now on it runs the network that this returns."""
+        self._quantised, self._network = False, self.id.load_to_train().to(self._device)
+        return self._network
 
     def _split(self, token: str) -> list[int]:
         # The space marks the start of a word for byte-level and SentencePiece vocabularies.
@@ -98,19 +120,25 @@ class TokenEncoder:
     def _encode_quantised(self, window: Window) -> np.ndarray:
         return self._pool(window, self._session.run(None, {"pieces": np.array([self._ids(window)], np.int64)})[0][0])
 
-    @torch.inference_mode()
-    def _encode(self, windows: list[Window]) -> list[np.ndarray]:
+    def _encode(self, windows: list[Window]) -> list[torch.Tensor]:
         """In padded batches of windows of like length."""
         ids = [torch.tensor(self._ids(window)) for window in windows]
         order = sorted(range(len(ids)), key=lambda number: len(ids[number]))
-        pooled = {}
-        for start in range(0, len(order), _WINDOWS_PER_BATCH):
-            batch = order[start : start + _WINDOWS_PER_BATCH]
-            padded = torch.nn.utils.rnn.pad_sequence([ids[number] for number in batch], True, -1).to(self._device)
-            vectors = self._network(padded.clamp(min=0), (padded >= 0).long()).cpu().numpy()
-            pooled.update(
-                {number: self._pool(windows[number], own) for number, own in zip(batch, vectors, strict=True)}
+        pooled: dict[int, torch.Tensor] = {}
+        size = _WINDOWS_PER_BATCH[self._device.type]
+        for start in range(0, len(order), size):
+            batch = order[start : start + size]
+            padded = torch.nn.utils.rnn.pad_sequence([ids[number] for number in batch], True, -1)
+            padded = torch.nn.functional.pad(padded, (0, -padded.shape[1] % 8), value=-1).to(self._device)
+            vectors = self._network(padded.clamp(min=0), (padded >= 0).long()).float()
+            counts = torch.tensor([len(token) for number in batch for token in windows[number]])
+            steps = torch.arange(padded.shape[1], device=self._device)
+            is_word = (steps >= len(self._before)) & (steps < (padded >= 0).sum(1, keepdim=True) - len(self._after))
+            sums = vectors.new_zeros(len(counts), self.width).index_add(
+                0, owners(counts, self._device), vectors[is_word]
             )
+            means = (sums / counts.to(self._device)[:, None]).split([len(windows[number]) for number in batch])
+            pooled.update(zip(batch, means, strict=True))
         return [pooled[number] for number in range(len(ids))]
 
     @cached_property

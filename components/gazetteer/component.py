@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
 
 from ontorim.ontologies import catalog
@@ -78,6 +79,11 @@ class Gazetteer(Saveable):
         self.superseded = {name: Store(folder / f"{name}.superseded", name) for name in settings.get("superseded", ())}
         for stale in ("stores", "_matcher"):
             vars(self).pop(stale, None)
+
+
+def gazetteers_of(nlp: Language) -> list[Gazetteer]:
+    """The disabled ones too."""
+    return [component for _, component in nlp.components if isinstance(component, Gazetteer)]
 
 
 def _open_all(sources: Iterable[Source]) -> dict[str, Store]:

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
+from torch.nn.utils.rnn import pack_sequence
 
 BEGIN, INSIDE, LAST, UNIT = 1, 2, 3, 4
 UNKNOWN = -1
 """A gold tag that allows any tag."""
-_FORBIDDEN = -1e4
 
 Entity = tuple[int, int, int]
 """The first token, the token after the last, and the label's number."""
@@ -31,6 +30,12 @@ def to_entities(tags: np.ndarray) -> list[Entity]:
     return list(zip(starts.tolist(), (lasts + 1).tolist(), labels[starts].tolist(), strict=True))
 
 
+def agreeing(tags: np.ndarray, is_annotated: np.ndarray) -> np.ndarray:
+    """[N, tags]: what each word may be. Outside its gold mentions it may have any label that is not annotated."""
+    is_free = np.concatenate([[True], ~is_annotated.repeat(4)])
+    return (tags[:, None] == np.arange(len(is_free))) | (tags[:, None] == UNKNOWN) | ((tags[:, None] == 0) & is_free)
+
+
 class CRF(nn.Module):
     """Scores are [N, tags], for sequences laid end to end. A sequence starts and ends as if beside an O."""
 
@@ -45,24 +50,28 @@ class CRF(nn.Module):
         self.register_buffer("allowed", allowed, persistent=False)
         self.transitions = nn.Parameter(torch.zeros(len(tags), len(tags)))
 
-    def loss(self, scores: Tensor, tags: Tensor, lengths: Tensor) -> Tensor:
-        """The negative log-probability of all paths that agree with `tags`, summed over the sequences."""
-        agrees = (tags[:, None] == torch.arange(scores.shape[1], device=tags.device)) | (tags[:, None] == UNKNOWN)
-        both = torch.stack([scores, scores.masked_fill(~agrees, _FORBIDDEN)], 1)
-        padded = pad_sequence(list(both.split(lengths.tolist())))  # [T, S, 2, tags]
-        transitions, lengths = self._transitions(), lengths.to(scores.device)
-        totals = transitions[0] + padded[0]
-        for step, step_scores in enumerate(padded.unbind()[1:], 1):
-            advanced = (totals[..., None] + transitions).logsumexp(-2) + step_scores
-            totals = torch.where((step < lengths)[:, None, None], advanced, totals)
-        every_path, gold_paths = (totals + transitions[:, 0]).logsumexp(-1).unbind(1)
-        return (every_path - gold_paths).sum()
+    def loss(self, scores: Tensor, agrees: Tensor, lengths: Tensor) -> Tensor:
+        """The negative log-probability of all paths through the tags that `agrees` marks, summed over the sequences.
+
+        The forward algorithm runs on probabilities in 64 bits, rescaled at each word, so a step is one product.
+        """
+        both = torch.stack([scores, scores.masked_fill(~agrees, -torch.inf)], 1).double()
+        highest = both.detach().amax(2, keepdim=True)
+        packed = pack_sequence(list((both - highest).exp().split(lengths.tolist())), enforce_sorted=False)
+        transitions = self.transitions.double().exp() * self.allowed
+        reached, scales, endings = transitions[:1], [], []
+        steps = packed.data.split(packed.batch_sizes.tolist())
+        for emitted, going_on in zip(steps, [*packed.batch_sizes[1:].tolist(), 0], strict=True):
+            paths = reached * emitted
+            scales.append(paths.detach().sum(2, keepdim=True))
+            reached, ended = ((paths / scales[-1]) @ transitions).split([going_on, len(paths) - going_on])
+            endings.append(ended)
+        factors = torch.cat([*scales, torch.cat(endings)[..., :1]])
+        every_path, gold_paths = factors.log().sum((0, 2)) + highest.sum((0, 2))
+        return (every_path - gold_paths).float()
 
     def decode(self, scores: Tensor, lengths: Tensor) -> np.ndarray:
         from .viterbi import viterbi  # Numba is not needed for training
 
-        transitions = self._transitions().detach().masked_fill(~self.allowed, -1e30)
+        transitions = self.transitions.detach().masked_fill(~self.allowed, -1e30)
         return viterbi(scores.detach().float().cpu().numpy(), transitions.cpu().numpy(), lengths.numpy())
-
-    def _transitions(self) -> Tensor:
-        return self.transitions.masked_fill(~self.allowed, _FORBIDDEN)

@@ -69,3 +69,17 @@ def dot(first: np.ndarray, second: np.ndarray) -> np.float32:
     for j in range(len(first)):
         total += first[j] * second[j]
     return total
+
+
+@inlined
+def listening_weights(query: np.ndarray, messages: np.ndarray, weights: np.ndarray) -> None:
+    """A module's attention over all modules' messages, each of which is a query, a key and a value."""
+    key_width = len(query)
+    for other in range(len(weights)):
+        weights[other] = dot(query, messages[other, key_width : 2 * key_width]) / F32(np.sqrt(key_width))
+    highest, total = weights.max(), F32(0)
+    for other in range(len(weights)):
+        weights[other] = np.exp(weights[other] - highest)
+        total += weights[other]
+    for other in range(len(weights)):
+        weights[other] /= total

@@ -18,6 +18,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from .precision import padded_rows
+
 
 class Inputs(NamedTuple):
     """The tokens of all sequences, end to end."""
@@ -79,16 +81,21 @@ class MiRIM(nn.Module):
         zero = self.lstm_bias.new_zeros(2, 1, 4 * self.hidden_width)
         keys, gates = [zero[..., : self.key_width]], [zero]
         for module, vectors in enumerate(inputs.vectors):
-            keys.append(vectors @ self.input_keys[module] * self.key_width**-0.5)
-            gates.append(vectors @ self.input_values[module] @ self.lstm_input[module])
+            padded = padded_rows(vectors)
+            keys.append((padded @ self.input_keys[module])[:, : len(vectors)] * self.key_width**-0.5)
+            gates.append((padded @ self.input_values[module] @ self.lstm_input[module])[:, : len(vectors)])
         by_module = inputs.present.T
         rows = by_module.flatten().cumsum(0).view_as(by_module) * by_module
         return Projected(torch.cat(keys, 1), torch.cat(gates, 1), rows.T.contiguous())
 
     def forward(self, inputs: Inputs) -> Trace:
         """Computes every module at every step, for all sequences and both directions at once."""
-        keys, gates, rows = self.project(inputs)
-        tokens, step_sizes = _schedule(inputs.lengths)
+        projected = self.project(inputs)
+        with torch.autocast(projected.rows.device.type, enabled=False):  # rounding would build up from step to step
+            return self._scan(*projected, inputs.lengths)
+
+    def _scan(self, keys: Tensor, gates: Tensor, rows: Tensor, lengths: Tensor) -> Trace:
+        tokens, step_sizes = _schedule(lengths)
         tokens = tokens.to(rows.device)
         directions = torch.arange(2, device=rows.device)[:, None]
         step_rows = rows[tokens].transpose(1, 2)  # [2, M, N], in the order of the steps

@@ -47,8 +47,9 @@ class Segmenter(Saveable):
         """Does now what the first text would wait for, so that forked workers share it."""
         self("Ready.")
 
-    def __call__(self, text: str, passage_starts: Iterable[int] = ()) -> Doc:
-        """A blank line ends a sentence, and so does each offset in `passage_starts`."""
+    def __call__(self, text: str, passage_starts: Iterable[int] = (), *, are_sentences: bool = False) -> Doc:
+        """A blank line ends a sentence, and so does each offset in `passage_starts`; if the passages `are_sentences`,
+        nothing else does."""
         codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
         blank = _IS_BLANK[codes]
         passage_starts = [start for start in passage_starts if 0 < start < len(text)]
@@ -56,6 +57,10 @@ class Segmenter(Saveable):
         labels = np.zeros(len(codes), np.int8)
         for start, end in pairwise(sorted(cuts)):
             self._label_paragraph(codes[start:end], blank[start:end], labels[start:end])
+        if are_sentences:
+            ends = np.flatnonzero(labels)
+            is_last = np.diff(np.searchsorted(sorted(passage_starts), ends, "right"), append=-1) != 0
+            labels[ends] = np.where(is_last, SENTENCE_END, 1)
         doc = self._make_doc(text, codes, blank, labels)
         if passage_starts:
             doc.user_data[PASSAGE_STARTS] = sorted(passage_starts)

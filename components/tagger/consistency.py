@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..networks.crf import Entity
-from .features import Reading
+from ..tasks.features import Reading
 
 
 def follow_abbreviations(reading: Reading, entities: list[Entity]) -> list[Entity]:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from .options import Commands, add_device_option, add_input_options, add_pipeline_option, positive
+from .options import Commands, add_device_option, add_input_options, add_pipeline_option, columns_of, positive
 
 
 def add_command(commands: Commands) -> None:
@@ -61,7 +61,8 @@ def run(options: argparse.Namespace) -> None:
     from ..annotation import annotate
 
     general = options.general or [store.name for store in sources]
-    documents = annotate(nlp, read_documents(inputs, options.encoding), general=general, workers=options.workers)
+    read = read_documents(inputs, options.encoding, columns_of(options))
+    documents = annotate(nlp, read, general=general, workers=options.workers)
     if output:
         output.write(with_progress(documents, inputs))
     elif options.to in WRITERS:

@@ -66,6 +66,29 @@ def show_documents(documents: Iterable[Document]) -> None:
         placed = [each for each in document.annotations if each.placed]
         rows = [_row(document, each) for each in sorted(placed, key=lambda each: each.fragments[0][0])]
         print_table(rows or [["no annotations"]], right=[0], indent="  ")
+        if rows := [*_label_rows(document), *_relation_rows(document)]:
+            print()
+            print_table(rows, indent="  ")
+
+
+def _label_rows(document: Document) -> Iterator[list[str]]:
+    for label in document.labels:
+        if label.score is not None:
+            subject = _shortened(document.text[slice(*label.span)]) if label.span else "the document"
+            yield [label.name, subject, f"{label.score:.2f}"]
+
+
+def _relation_rows(document: Document) -> Iterator[list[str]]:
+    texts = {each.id: _shortened(document.text_of(each)) for each in document.annotations}
+    for relation in document.relations:
+        if relation.metadata.get("annotator") == "ontorim":
+            ends = " > ".join(texts.get(target, target) for _, target in relation.arguments)
+            yield [relation.label, ends, str(relation.metadata.get("score", ""))[:4]]
+
+
+def _shortened(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _WIDEST_TEXT else text[: _WIDEST_TEXT - 3] + "..."
 
 
 def _marked_text(document: Document) -> Text:
@@ -85,10 +108,9 @@ def _row(document: Document, annotation: Annotation) -> list[str]:
     if annotation.concepts:
         best, others = annotation.concepts[0], len(annotation.concepts) - 1
         concept = f"{best} {document.concept_names.get(best, '')}" + (f" (+{others})" if others else "")
-    text = " ".join(document.text_of(annotation).split())
     return [
         ";".join(f"{start}-{end}" for start, end in annotation.fragments),
-        text if len(text) <= _WIDEST_TEXT else text[: _WIDEST_TEXT - 3] + "...",
+        _shortened(document.text_of(annotation)),
         annotation.label,
         concept,
     ]

@@ -14,9 +14,9 @@ def _bar(*columns: ProgressColumn) -> Progress:
 
 
 @contextmanager
-def share_progress(description: str) -> Iterator[Callable[[int, int], None]]:
+def share_progress(description: str, *, announce: bool = True) -> Iterator[Callable[[int, int], None]]:
     with _bar() as bar:
-        if bar.disable:
+        if bar.disable and announce:
             print(description, file=sys.stderr)
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

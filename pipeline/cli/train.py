@@ -1,50 +1,92 @@
 """`ontorim train`."""
 
 import argparse
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
 
-from ..training.settings import NerSettings
-from .options import Commands, add_device_option, add_input_options, add_labels_option, positive
+from ontorim.components.tasks.settings import PRECISIONS, TUNINGS, Settings, settings_for
+
+from .options import Commands, add_device_option, add_gold_options, positive, rate, read_corpus_with, share
+
+_TASKS = {
+    "ner": "an entity tagger",
+    "textcat": "a classifier of documents or sentences",
+    "relations": "an extractor of relations between entities",
+}
+_CHECKPOINTS = "checkpoints"
 
 
 def add_command(commands: Commands) -> None:
     tasks = commands.add_parser("train", help="train a pipeline").add_subparsers(required=True, metavar="TASK")
-    parser = tasks.add_parser("ner", help="an entity tagger, from an annotated corpus")
-    defaults = NerSettings()
-    parser.add_argument("--train", required=True, nargs="+", metavar="PATH")
-    parser.add_argument("--dev", nargs="+", metavar="PATH", help="chooses the epoch to keep (default: the last)")
-    parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
-    add_input_options(parser)
-    add_labels_option(parser)
-    parser.add_argument("--language", choices=["en", "es"], default=defaults.language)
-    parser.add_argument("--encoder", metavar="NAME|DIR", help="a Hugging Face encoder (default: a MiniLM)")
-    parser.add_argument(
-        "--ontology", action="append", metavar="NAME|PATH", help="a source to listen to (default: all bundled ones)"
-    )
-    parser.add_argument("-k", "--top-k", type=positive, default=defaults.top_k, help="active modules (%(default)s)")
-    parser.add_argument(
-        "--literal-top-k", action="store_true", help="rank modules by attention alone, as the paper does"
-    )
-    parser.add_argument(
-        "--hidden-width", type=positive, default=defaults.hidden_width, help="of a module (%(default)s)"
-    )
-    parser.add_argument("--epochs", type=positive, default=defaults.epochs, help="(%(default)s)")
-    parser.add_argument("--seed", type=int, default=defaults.seed)
-    parser.add_argument("--overwrite", action="store_true", help="write into DIR although it is not empty")
-    add_device_option(parser)
-    parser.set_defaults(run=run)
+    for task, description in _TASKS.items():
+        parser = tasks.add_parser(task, help=description, description=f"Trains {description}.")
+        corpus = {"nargs": "+", "action": "append", "metavar": "PATH"}
+        parser.add_argument("--train", required=True, help="a corpus; repeat it for one with other labels", **corpus)
+        parser.add_argument("--dev", default=[], help="for stopping and thresholds (default: a part)", **corpus)
+        parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
+        parser.add_argument("--overwrite", action="store_true", help="write into DIR although it is not empty")
+        parser.add_argument("--pipeline", metavar="NAME|DIR", help="start from this pipeline, and keep what it does")
+        if task == "relations":
+            parser.add_argument("--given-entities", action="store_true", help="train no tagger for plain text")
+        add_gold_options(parser, level=task == "textcat")
+        _add_settings(parser, settings_for(task))
+        add_device_option(parser)
+        parser.set_defaults(run=run, task=task, given_entities=False)
+
+
+def _add_settings(parser: argparse.ArgumentParser, usual: Settings) -> None:
+    """One that is not given is None, so that a preset or the starting model can supply it."""
+    add = parser.add_argument_group("settings").add_argument
+    add("--preset", choices=["default", "paper"], help="paper: BERT-base, six sources, its top-k rule and rate")
+    add("--language", choices=["en", "es"])
+    add("--encoder", metavar="NAME|DIR", help="a Hugging Face encoder (default: a MiniLM)")
+    add("--tuning", choices=TUNINGS, help=f"of the encoder ({usual.tuning})")
+    add("--ontology", dest="sources", action="append", metavar="NAME|PATH", help="a source (default: all bundled)")
+    add("--no-ontology", dest="sources", action="store_const", const=[], help="the text alone")
+    add("-k", "--top-k", type=positive, help=f"active modules ({usual.top_k})")
+    add("--literal-top-k", action="store_const", const=True, help="rank modules by attention alone, as the paper does")
+    add("--hidden-width", type=positive, metavar="N", help=f"of a module ({usual.hidden_width})")
+    add("--epochs", type=positive, metavar="N", help=f"at most ({usual.epochs})")
+    add("--patience", type=positive, metavar="N", help=f"epochs without a better dev score ({usual.patience})")
+    add("--dev-share", type=share, metavar="SHARE", help=f"held out if there is no --dev ({usual.dev_share})")
+    add("--batch-size", type=positive, metavar="N", help=f"({usual.batch_size})")
+    add("--learning-rate", type=rate, metavar="RATE", help=f"({usual.learning_rate})")
+    add("--encoder-learning-rate", type=rate, metavar="RATE")
+    add("--precision", choices=PRECISIONS, help="auto is mixed where the device has bfloat16")
+    add("--seed", type=int)
 
 
 def run(options: argparse.Namespace) -> None:
-    from ..evaluation import read_gold
-    from ..training.ner import train_ner
+    from ..gold_corpora import gold_for
+    from ..training.run import Run
+    from .progress import share_progress
 
-    if options.output.exists() and any(options.output.iterdir()) and not options.overwrite:
-        raise ValueError(f"{options.output} is not empty; choose another folder, or pass --overwrite")
-    train = read_gold(options.train, options.input_format, options.encoding, options.labels)
-    dev = read_gold(options.dev, options.input_format, options.encoding, options.labels) if options.dev else []
-    options.output.mkdir(parents=True, exist_ok=True)
-    chosen = ("language", "encoder", "top_k", "literal_top_k", "hidden_width", "epochs", "seed", "device")
-    settings = NerSettings(sources=options.ontology, **{name: getattr(options, name) for name in chosen})
-    train_ner(train, dev, settings).to_disk(options.output)
-    print(f"Saved {options.output}; use it as --pipeline {options.output}")
+    output, checkpoints = options.output, options.output / _CHECKPOINTS
+    if output.exists() and set(output.iterdir()) - {checkpoints} and not options.overwrite:
+        raise ValueError(f"{output} is not empty; choose another folder, or pass --overwrite")
+    train, dev = (
+        [gold_for(options.task, read_corpus_with(options, own), options.labels, ", ".join(own)) for own in corpora]
+        for corpora in (options.train, options.dev)
+    )
+    output.mkdir(parents=True, exist_ok=True)
+    names = ["preset", *(field.name for field in fields(Settings))]
+    chosen = {name: value for name in names if (value := getattr(options, name, None)) is not None}
+    progress = partial(share_progress, announce=False)
+    nlp = Run(
+        options.task,
+        train,
+        dev,
+        chosen,
+        options.pipeline,
+        options.given_entities,
+        checkpoints,
+        options.overwrite,
+        progress,
+    ).train()
+    nlp.to_disk(output)
+    for task in _TASKS:
+        (checkpoints / f"{task}.safetensors").unlink(missing_ok=True)
+    if not any(checkpoints.iterdir()):
+        checkpoints.rmdir()
+    print(f"Saved {output}; use it as --pipeline {output}")

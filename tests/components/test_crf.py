@@ -1,11 +1,12 @@
 import itertools
 import re
 
+import numpy as np
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ontorim.components.networks.crf import CRF, UNKNOWN, to_entities, to_tags
+from ontorim.components.networks.crf import CRF, UNKNOWN, agreeing, to_entities, to_tags
 
 
 def every_path(crf, scores):
@@ -31,8 +32,9 @@ def test_loss_and_decoding_equal_enumeration(seed, lengths):
         best += max(paths, key=paths.get)
         chosen = list(paths)[seed % len(paths)]
         gold += [UNKNOWN, *chosen[1:]]
-        agreeing = [score for path, score in paths.items() if path[1:] == chosen[1:]]
-        loss += torch.stack(list(paths.values())).logsumexp(0) - torch.stack(agreeing).logsumexp(0)
+        gold_paths = [score for path, score in paths.items() if path[1:] == chosen[1:]]
+        loss += torch.stack(list(paths.values())).logsumexp(0) - torch.stack(gold_paths).logsumexp(0)
     tags = crf.decode(scores, torch.tensor(lengths))
     assert tags.tolist() == best == to_tags(to_entities(tags), len(tags)).tolist()
-    torch.testing.assert_close(crf.loss(scores, torch.tensor(gold), torch.tensor(lengths)), loss, atol=1e-3, rtol=0)
+    agrees = torch.from_numpy(agreeing(np.array(gold), np.ones(2, bool)))
+    torch.testing.assert_close(crf.loss(scores, agrees, torch.tensor(lengths)), loss, atol=1e-3, rtol=0)

@@ -104,3 +104,23 @@ def test_gradients_reach_every_weight_but_no_inactive_input():
     trace.states.square().sum().backward()
     assert all(parameter.grad.abs().sum() > 0 for parameter in network.parameters())
     assert torch.equal(torch.stack([rows.grad.any(1) for rows in vectors], 1), trace.active.any(1))
+
+
+@settings(max_examples=25)
+@given(
+    seed=st.integers(0, 1000),
+    widths=st.lists(st.integers(1, 30), min_size=1, max_size=5),
+    lengths=st.lists(st.integers(1, 7), min_size=1, max_size=3),
+    top_k=st.integers(1, 5),
+    literal=st.booleans(),
+)
+def test_the_sparse_gradient_equals_autograds(seed, widths, lengths, top_k, literal):
+    network, vectors, present = random_case(seed, widths, lengths, top_k=top_k, literal_top_k=literal)
+    leaves = [*(rows.requires_grad_() for rows in vectors), *network.parameters()]
+    weights = torch.randn(sum(lengths), 2, len(widths), 11)
+    by_autograd, by_kernel, with_used_memory = (
+        torch.autograd.grad((scan(network, inputs_of(vectors, present, lengths)).states * weights).sum(), leaves)
+        for scan in (*SCANS.values(), sparse_scan)
+    )
+    torch.testing.assert_close(by_kernel, by_autograd, atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(with_used_memory, by_kernel)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
-from ontorim.corpora.record import Document, Range
+from ontorim.corpora.record import Document
 
-Entity = tuple[str, tuple[Range, ...]]
+from ..annotation import Entity
+
 _CONTEXT = 40  # characters on each side
 
 
@@ -24,6 +25,11 @@ class Mistake:
     gold: Mention | None
     predicted: Mention | None
     context: str
+
+
+def excerpt(text: str) -> str:
+    words = " ".join(text.split())
+    return words if len(words) <= 4 * _CONTEXT else words[: 4 * _CONTEXT - 3] + "..."
 
 
 def find_mistakes(document: Document, predicted: Set[Entity], gold: Set[Entity]) -> Iterator[Mistake]:

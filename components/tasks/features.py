@@ -1,10 +1,11 @@
-"""From a `Doc` to the tagger's inputs. White-space tokens are left out."""
+"""From a `Doc` to the networks' inputs. White-space tokens are left out."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -15,14 +16,13 @@ from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, SpanGroup
 
 from ..extensions import ABBREVIATIONS
-from ..networks.tagger import TOKEN_FLAGS, Batch
+from ..networks.batch import TOKEN_FLAGS, Words
+from .gold import Range
 from .knowledge import MATCH_FLAGS, MatchVectors
 
 _LONGEST_SENTENCE = 1_000  # tokens; a longer one is read in parts
 _SHORT_LINE = 35  # characters; wrapped prose has longer lines
 _STRETCH = 2_000  # tokens of a long document that are read together, which bounds memory
-
-Range = tuple[int, int]
 
 
 @dataclass
@@ -32,9 +32,11 @@ class ShortForm:
 
 
 class Reading:
-    """A document as the tagger reads it. Positions count words: the tokens that are not white space."""
+    """A document as a task reads it. Positions count words: the tokens that are not white space."""
 
     def __init__(self, doc: Doc, sources: Sequence[tuple[MatchVectors, SpanGroup]]) -> None:
+        self.doc = doc
+        self.notes: dict[str, Any] = {}  # what a task has worked out for the whole document
         table = doc.to_array([ORTH, LOWER, IDX, LENGTH, IS_SPACE, SENT_START]).reshape(-1, 6)
         self.tokens = np.flatnonzero(table[:, 4] == 0)
         self.words: list[str] = list(map(doc.vocab.strings.__getitem__, table[self.tokens, 0].tolist()))
@@ -51,8 +53,10 @@ class Reading:
         for vectors_of, group in sources:
             ranges, vectors = vectors_of(group)
             self._matches.append((self.tokens.searchsorted(ranges), vectors))
-        openers = [*np.flatnonzero(opens).tolist(), *self._after_short_lines(doc, np.flatnonzero(table[:, 4]))]
-        cuts = sorted({0, len(self.words), *self.tokens.searchsorted(openers).tolist()})
+        # The bounds of the `Doc`'s sentences. The network's are these, cut further at short lines and if very long.
+        self.whole_sentences = np.union1d([0, len(self.words)], self.tokens.searchsorted(np.flatnonzero(opens)))
+        lines = self.tokens.searchsorted(list(self._after_short_lines(doc, np.flatnonzero(table[:, 4]))))
+        cuts = np.union1d(self.whole_sentences, lines).tolist()
         self.sentence_starts = [
             start for first, end in pairwise(cuts) for start in range(first, end, _LONGEST_SENTENCE)
         ]
@@ -93,21 +97,19 @@ class Reading:
                 yield Stretch(self, bounds)
                 bounds = [end]
 
-    def batch(self, bounds: list[int], encoded: np.ndarray) -> Batch:
-        first, last = bounds[0], bounds[-1]
+    def features(self, first: int, last: int, encoded: np.ndarray) -> Words:
         matched = np.zeros((last - first, len(self._matches)), bool)
         rows = [
             torch.from_numpy(_match_rows(ranges, vectors, first, last, matched[:, source]))
             for source, (ranges, vectors) in enumerate(self._matches)
         ]
-        return Batch(
+        return Words(
             torch.from_numpy(encoded),
             self._elsewhere(first, last, torch.from_numpy(encoded)),
             torch.from_numpy(np.array(list(map(_spelling, self.words[first:last])))),
             torch.from_numpy(self._flags[first:last]),
             torch.from_numpy(matched),
             rows,
-            torch.from_numpy(np.diff(bounds)),
         )
 
     def _elsewhere(self, first: int, last: int, encoded: torch.Tensor) -> torch.Tensor:
@@ -134,11 +136,15 @@ class Stretch:
     def __len__(self) -> int:
         return self.bounds[-1] - self.bounds[0]
 
+    @property
+    def ends_document(self) -> bool:
+        return self.bounds[-1] == len(self.reading.words)
+
     def sentences(self) -> list[list[str]]:
         return [self.reading.words[start:end] for start, end in pairwise(self.bounds)]
 
-    def batch(self, encoded: np.ndarray) -> Batch:
-        return self.reading.batch(self.bounds, encoded)
+    def words(self, encoded: np.ndarray) -> Words:
+        return self.reading.features(self.bounds[0], self.bounds[-1], encoded)
 
 
 def _match_rows(ranges: np.ndarray, vectors: np.ndarray, first: int, last: int, matched: np.ndarray) -> np.ndarray:

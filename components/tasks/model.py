@@ -1,5 +1,6 @@
-"""A trained tagger as it is stored: its labels, its network, and what it was trained on."""
+"""A trained model as it is stored: its labels, its network, and what it was trained on."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import safetensors.torch
 import torch
 
 from ..encoder.files import EncoderId
-from ..networks.tagger import TaggerNetwork, TaggerShape
+from ..networks.backbone import Backbone, Shape
 from ..networks.threads import claim_threads
 from .releases import VectorRecord
 
@@ -17,11 +18,12 @@ _WEIGHTS = "weights.safetensors"
 
 
 @dataclass
-class TaggerModel:
+class TaskModel:
     labels: list[str]
     encoder: EncoderId
     sources: list[VectorRecord]
-    network: TaggerNetwork
+    network: Backbone
+    rules: dict[str, Any]  # what else its task has learned from the data, such as thresholds
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Writes the weights, in 16 bits, and returns the settings."""
@@ -29,19 +31,21 @@ class TaggerModel:
         (folder / _WEIGHTS).write_bytes(safetensors.torch.save(weights))
         return {
             "labels": self.labels,
-            "encoder": asdict(self.encoder),
+            "rules": self.rules,
+            "encoder": self.encoder.save(folder),
             "shape": asdict(self.network.shape),
             "sources": [asdict(source) for source in self.sources],
         }
 
     @classmethod
-    def load(cls, folder: Path, settings: dict[str, Any]) -> "TaggerModel":
+    def load(cls, folder: Path, settings: dict[str, Any], build: Callable[[Shape], Backbone]) -> "TaskModel":
         claim_threads()
         with torch.random.fork_rng([]):  # loading a model must not move the caller's random numbers
-            network = TaggerNetwork(TaggerShape(**settings["shape"]))
+            network = build(Shape(**settings["shape"]))
         try:
             network.load_state_dict(safetensors.torch.load((folder / _WEIGHTS).read_bytes()))
         except (safetensors.SafetensorError, RuntimeError) as error:
             raise ValueError(f"{folder / _WEIGHTS} is damaged, or belongs to another model") from error
         sources = [VectorRecord(**source) for source in settings["sources"]]
-        return cls(settings["labels"], EncoderId(**settings["encoder"]), sources, network.eval())
+        encoder = EncoderId.restore(folder, settings["encoder"])
+        return cls(settings["labels"], encoder, sources, network.eval(), settings.get("rules", {}))

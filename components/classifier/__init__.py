@@ -1,0 +1,1 @@
+"""Labels for documents and sentences, from mi-RIM."""

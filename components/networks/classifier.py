@@ -1,0 +1,45 @@
+"""The classifier's network. A label's score is the sum of two means over the words: one weighted by the label's own
+attention, and one plain. Means of parts combine into those of the whole, so a text may have any length."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .backbone import Backbone, Shape
+from .batch import Batch, owners
+from .precision import Linear
+
+
+class ClassifierNetwork(Backbone):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape, shape.text_width)
+        self.evidence = Linear(shape.text_width, 3 * shape.labels)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """[samples, labels]."""
+        return to_scores(pool(self._weigh(batch), batch.sizes))
+
+    def predict(self, batch: Batch) -> list[np.ndarray]:
+        """The summary of each of a sample's sequences, for `pool`."""
+        summaries = pool(self._weigh(batch), batch.lengths).cpu().numpy()
+        ends = torch.searchsorted(batch.lengths.cumsum(0), batch.sizes.cumsum(0)) + 1
+        return np.split(summaries, ends[:-1].tolist())
+
+    def _weigh(self, batch: Batch) -> Tensor:
+        evidence = self.evidence(self.drop(nn.functional.gelu(self.read(batch)), 0.5)).float()
+        return nn.functional.pad(evidence.unflatten(1, (-1, 3)), (1, 0)).unflatten(2, (2, 2))
+
+
+def pool(summaries: Tensor, sizes: Tensor) -> Tensor:
+    """Joins consecutive summaries. One is [labels, 2, 2]: for either mean, its log weight and then its value."""
+    log_weights, values = summaries.unbind(2)
+    group, zeros = owners(sizes, values.device), values.new_zeros(len(sizes), *values.shape[1:])
+    spread = group[:, None, None].expand_as(values)
+    highest = zeros.scatter_reduce(0, spread, log_weights.detach(), "amax", include_self=False)
+    weights = (log_weights - highest[group]).exp()
+    totals = zeros.index_add(0, group, weights)
+    return torch.stack([totals.log() + highest, zeros.index_add(0, group, weights * values) / totals], 2)
+
+
+def to_scores(summaries: Tensor) -> Tensor:
+    return summaries[:, :, 1].sum(2)

@@ -1,0 +1,179 @@
+"""The component `ontorim_relations`, which sets `doc._.relations`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+import torch
+from spacy.scorer import PRFScore
+from spacy.tokens import Doc
+from spacy.training import Example
+from torch import Tensor
+
+from ..extensions import ENTITIES, RELATIONS, Place, StoredRelation, place_of, span_at, stored_relations
+from ..networks import choices
+from ..networks.backbone import Backbone
+from ..networks.batch import Batch
+from ..networks.pairs import PairNetwork
+from ..tasks.component import Outputs
+from ..tasks.features import Reading, Stretch
+from ..tasks.gold import Gold, GoldRelation
+from ..tasks.model import TaskModel
+from ..tasks.samples import Lesson, Sample
+from ..tasks.trainable import Plan, Trainable, extended
+from .candidates import Candidates, Pair, arguments_in, role_count
+
+_FURTHEST = 2  # sentences between related entities
+_WORTH_REACHING = 0.05  # the share of relations that must lie at a distance for pairs to be tried there
+
+
+class RelationExtractor(Trainable[list[StoredRelation]]):
+    """A class is a label and a way: class 2n is label n from the earlier entity to the later, and 2n+1 the reverse."""
+
+    task = "relations"
+    build = PairNetwork
+
+    @cached_property
+    def _allowed(self) -> dict[tuple[str, str], np.ndarray]:
+        """For the labels of two entities, in the order of the text, the classes that they may have."""
+        labels, rules = self.trained.labels, self.trained.rules
+        allowed: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.zeros(2 * len(labels), bool))
+        for label, head, tail in rules["constraints"]:
+            allowed[head, tail][2 * labels.index(label)] = True
+            if head != tail or label in rules["reversible"]:
+                allowed[tail, head][2 * labels.index(label) + 1] = True
+        return dict(allowed)
+
+    def use(self, model: TaskModel) -> None:
+        vars(self).pop("_allowed", None)
+        super().use(model)
+
+    def samples(self, stretch: Stretch) -> list[Sample]:
+        pairs = self._pairs(stretch.reading, stretch.bounds[0], stretch.bounds[-1])
+        return list(map(stretch.reading.notes["candidates"].sample, pairs))
+
+    def possible(self, reading: Reading) -> list[tuple[str, Place, Place]]:
+        """Every relation that it could find."""
+        return [
+            self._relation(pair, column)
+            for pair in self._pairs(reading, 0, len(reading.words))
+            for column in np.flatnonzero(self._allowed[pair[0].label, pair[1].label]).tolist()
+        ]
+
+    def decide(self, reading: Reading, outputs: Outputs) -> list[StoredRelation]:
+        if not outputs:
+            return []
+        labels, rules, scores = self.trained.labels, self.trained.rules, self._scores(outputs)
+        thresholds = torch.tensor([rules["thresholds"][label] for label in labels]).repeat_interleave(2)
+        probabilities = choices.probabilities(scores, rules["choice"])
+        return [
+            (*self._relation(outputs[row][0].about, column), probabilities[row, column].item())
+            for row, column in choices.decide(scores, thresholds, rules["choice"]).nonzero().tolist()
+        ]
+
+    def set_annotations(self, doc: Doc, result: list[StoredRelation]) -> None:
+        """Relations with another component's labels stay."""
+        others = [each for each in stored_relations(doc) if each[0] not in self.trained.labels]
+        doc.user_data[RELATIONS] = [*others, *result]
+
+    def plan(self, examples: Sequence[tuple[Reading, Gold]], earlier: Plan | None) -> Plan:
+        old = earlier.rules if earlier else {"constraints": [], "reversible": [], "entities": [], "roles": {}}
+        constraints, reversible, roles = set(map(tuple, old["constraints"])), set(old["reversible"]), {**old["roles"]}
+        entities: set[str] = set()
+        distances: Counter[int] = Counter()
+        counts: list[int] = [0]
+        for reading, gold in examples:
+            arguments = {each.place: each for each in arguments_in(reading)}
+            entities.update(each.label for each in arguments.values())
+            by_pair: dict[frozenset[Place], set[tuple[str, Place]]] = defaultdict(set)
+            for label, heads, tails, names in gold.relations:
+                pairs = [(arguments[a], arguments[b]) for a, b in product(heads, tails) if {a, b} <= arguments.keys()]
+                if pairs:
+                    head, tail = min(pairs, key=lambda pair: abs(pair[0].sentence - pair[1].sentence))
+                    distances[abs(head.sentence - tail.sentence)] += 1
+                    constraints.add((label, head.label, tail.label))
+                    reversible.update([label] * (head.label == tail.label and tail < head))
+                    roles.setdefault(label, list(names))
+                    by_pair[frozenset((head.place, tail.place))].add((label, head.place))
+            counts += map(len, by_pair.values())
+        if not distances:
+            raise ValueError("no training relation joins two mentions; check the corpus")
+        common = [far for far in range(_FURTHEST + 1) if distances[far] >= _WORTH_REACHING * distances.total()]
+        labels = extended(earlier.labels if earlier else [], roles)
+        rules = {
+            "entities": extended(old["entities"], entities),
+            "constraints": sorted(map(list, constraints)),
+            "reversible": sorted(reversible),
+            "roles": roles,
+            "reach": max(*common, old.get("reach", 0), 0),
+            "choice": choices.choice_for(counts),
+            "thresholds": dict.fromkeys(labels, 0.5),
+        }
+        return Plan(labels, rules, role_count(len(extended(old["entities"], entities))))
+
+    def lessons(self, reading: Reading, gold: Gold) -> list[Lesson]:
+        samples = [sample for stretch in reading.stretches() for sample in self.samples(stretch)]
+        targets = self._targets([sample.about for sample in samples], gold)
+        return [(sample, target[None]) for sample, target in zip(samples, targets, strict=True)]
+
+    def loss(self, network: Backbone, batch: Batch, targets: Tensor) -> Tensor:
+        return choices.loss(network(batch), targets, self.trained.rules["choice"])
+
+    def calibrate(self, examples: Sequence[tuple[Reading, Gold, Outputs]]) -> None:
+        if not (scored := [(outputs, gold) for _, gold, outputs in examples if outputs]):
+            return
+        scores = torch.cat([self._scores(outputs) for outputs, _ in scored])
+        targets = np.concatenate([self._targets([each.about for each, _ in own], gold) for own, gold in scored])
+        by_label = scores.unflatten(1, (-1, 2)).amax(2), torch.from_numpy(targets).unflatten(1, (-1, 2)).amax(2)
+        tuned = choices.tune_thresholds(*by_label, self.trained.rules["choice"])
+        self.trained.rules["thresholds"] = dict(zip(self.trained.labels, tuned.tolist(), strict=True))
+
+    def gold_of(self, example: Example) -> tuple[Doc, Gold] | None:
+        """It learns on the reference's entities, whatever the tagger has found so far."""
+        reference, doc = example.reference, example.predicted.copy()
+        if RELATIONS not in reference.user_data or reference.text != doc.text:
+            return None
+        relations = stored_relations(reference)
+        places = {place_of(span) for span in (*reference.ents, *reference.spans.get(ENTITIES, ()))}
+        spans = {place: span_at(doc, place) for place in places.union(*(each[1:3] for each in relations))}
+        doc.spans[ENTITIES] = list(spans.values())
+        gold = [GoldRelation(label, [place_of(spans[a])], [place_of(spans[b])]) for label, a, b, _ in relations]
+        return doc, Gold(relations=gold)
+
+    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+        score = PRFScore()
+        for example in examples:
+            if RELATIONS in example.reference.user_data:
+                sides = map(stored_relations, (example.predicted, example.reference))
+                score.score_set(*({(label, head[:3], tail[:3]) for label, head, tail, _ in each} for each in sides))
+        return {"relations_p": score.precision, "relations_r": score.recall, "relations_f": score.fscore}
+
+    def _pairs(self, reading: Reading, start: int, end: int) -> Iterable[Pair]:
+        if "candidates" not in reading.notes:
+            reading.notes["candidates"] = Candidates(reading, self.trained.rules["entities"])
+        return reading.notes["candidates"].pairs(start, end, self.trained.rules["reach"], self._allowed)
+
+    def _relation(self, pair: Pair, column: int) -> tuple[str, Place, Place]:
+        return self.trained.labels[column // 2], pair[column % 2].place, pair[1 - column % 2].place
+
+    def _scores(self, outputs: Outputs) -> Tensor:
+        allowed = np.array([self._allowed[sample.about[0].label, sample.about[1].label] for sample, _ in outputs])
+        return torch.from_numpy(
+            np.where(allowed, np.array([own for _, own in outputs]), np.float32(choices.IMPOSSIBLE))
+        )
+
+    def _targets(self, pairs: Sequence[Pair], gold: Gold) -> np.ndarray:
+        labels = self.trained.labels
+        rows = {(first.place, second.place): row for row, (first, second) in enumerate(pairs)}
+        is_true = np.zeros((len(pairs), 2 * len(labels)), np.int8)
+        for label, heads, tails, _ in gold.relations:
+            for head, tail in product(heads, tails) if label in labels else ():
+                for way, key in enumerate(((head, tail), (tail, head))):
+                    if key in rows:
+                        is_true[rows[key], 2 * labels.index(label) + way] = 1
+        allowed = np.array([self._allowed[first.label, second.label] for first, second in pairs], bool)
+        is_asked = allowed.reshape(is_true.shape) & np.repeat(list(map(gold.annotates, labels)), 2)
+        return np.where(is_asked, is_true, np.int8(choices.UNASKED))

@@ -1,0 +1,163 @@
+"""A spaCy component that runs mi-RIM: a `Doc` is read, cut into samples, scored, and annotated."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+import torch
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..encoder.sharing import encode_once
+from ..encoder.token_encoder import TokenEncoder
+from ..networks.backbone import Backbone, Shape
+from ..networks.batch import Batch, Words, WordTable
+from ..networks.threads import claim_threads
+from ..saving import Saveable
+from .features import Reading, Stretch
+from .knowledge import Knowledge
+from .model import TaskModel
+from .samples import Sample, collate, in_groups
+
+Result = TypeVar("Result")
+Outputs = list[tuple[Sample, np.ndarray]]
+_BATCH_TOKENS = {"cpu": 4_000, "cuda": 64_000}
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    kind, _, number = name.partition(":")
+    if name != "cpu" and not (kind == "cuda" and (number or "0").isdecimal()):
+        raise ValueError(f"unknown device {name!r}; use auto, cpu, cuda or cuda:N")
+    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+        raise ValueError(f"torch finds no GPU {name!r}; use the device 'cpu'")
+    return torch.device(name)
+
+
+class TaskComponent(Saveable, Generic[Result]):
+    format_version = 2
+    task: ClassVar[str]
+    build: ClassVar[Callable[[Shape], Backbone]]
+
+    def __init__(self, nlp: Language, name: str, *, device: str = "cpu", quantised: bool = True) -> None:
+        self.nlp, self.name, self.device, self._quantised = nlp, name, choose_device(device), quantised
+
+    @abstractmethod
+    def samples(self, stretch: Stretch) -> list[Sample]:
+        """They may reach back into the stretch before."""
+
+    @abstractmethod
+    def decide(self, reading: Reading, outputs: Outputs) -> Result: ...
+
+    @abstractmethod
+    def set_annotations(self, doc: Doc, result: Result) -> None: ...
+
+    @cached_property
+    def trained(self) -> TaskModel:
+        """Not called `model`: spaCy takes that for a Thinc model, and reads it while it builds a pipeline."""
+        if (folder := self._shipped_folder()) is None:
+            raise ValueError(f"{self.name} has no model for {self.nlp.lang!r}; train one: `ontorim train {self.task}`")
+        return self.from_disk(folder).trained
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Empty until a model is loaded: spaCy asks for them before it restores a saved one."""
+        return tuple(self.trained.labels) if "trained" in vars(self) else ()
+
+    @cached_property
+    def encoder(self) -> TokenEncoder:
+        twins = (other.encoder for other in self._sharing(self.nlp.components) if "encoder" in vars(other))
+        return next(twins, None) or TokenEncoder(self.trained.encoder, self.device, quantised=self._quantised)
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self.nlp, self.trained.sources)
+
+    def use(self, model: TaskModel) -> None:
+        for stale in ("encoder", "knowledge"):
+            vars(self).pop(stale, None)
+        self.trained = model
+
+    def load(self) -> None:
+        """Does now what the first text would wait for, so that forked workers share it."""
+        _ = self.knowledge
+        self.encoder.load()
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        for batch in in_groups(docs, _BATCH_TOKENS[self.device.type], batch_size):
+            for doc, result in zip(batch, self.predict(batch), strict=True):
+                self.set_annotations(doc, result)
+                yield doc
+
+    def read(self, doc: Doc) -> Reading:
+        return Reading(doc, self.knowledge.matches(doc))
+
+    def predict(self, docs: Sequence[Doc]) -> list[Result]:
+        claim_threads()
+        outputs: dict[Reading, Outputs] = {self.read(doc): [] for doc in docs}
+        stretches = (stretch for reading in outputs for stretch in reading.stretches())
+        parts: list[Words] = []
+        for group in in_groups(stretches, _BATCH_TOKENS[self.device.type]):
+            if not any(cut := [self.samples(stretch) for stretch in group]) and group[-1].ends_document:
+                continue
+            before = parts[-1:] if group[0].bounds[0] else []
+            parts = self.prepare(group)
+            starts = np.cumsum([sum(len(part.flags) for part in before), *map(len, group)]).tolist()
+            placed = [
+                sample.shifted(start - stretch.bounds[0])
+                for stretch, own, start in zip(group, cut, starts, strict=False)
+                for sample in own
+            ]
+            results = self.run(WordTable([*before, *parts]), placed)
+            for stretch, own in zip(group, cut, strict=True):
+                outputs[stretch.reading] += zip(own, results, strict=False)
+        return [self.decide(reading, own) for reading, own in outputs.items()]
+
+    def prepare(self, stretches: Sequence[Stretch]) -> list[Words]:
+        """A trained encoder reads each sample instead, in `encoded`."""
+        if self.trained.encoder.tuning:
+            return [stretch.words(np.zeros((len(stretch), 0), np.float32)) for stretch in stretches]
+        running = self.nlp.pipeline
+        later = next((running[place + 1 :] for place, (_, each) in enumerate(running) if each is self), [])
+        texts = [(stretch.reading.doc, stretch.sentences()) for stretch in stretches]
+        encoded = encode_once(self.encoder, texts, keep=bool(self._sharing(later)))
+        return [stretch.words(vectors) for stretch, vectors in zip(stretches, encoded, strict=True)]
+
+    def run(self, table: WordTable, samples: Iterable[Sample]) -> Iterator[np.ndarray]:
+        network = self.trained.network.to(self.device)
+        for group in in_groups(samples, _BATCH_TOKENS[self.device.type]):
+            with torch.inference_mode():
+                results = network.predict(self.encoded(collate(table, group), group).to(self.device))
+            yield from results
+
+    def encoded(self, batch: Batch, samples: Sequence[Sample]) -> Batch:
+        if not self.trained.encoder.tuning:
+            return batch
+        vectors = self.encoder.each_alone([sequence for sample in samples for sequence in sample.sequences()])
+        return batch._replace(words=batch.words._replace(encoded=vectors, elsewhere=vectors))
+
+    def _sharing(self, components: Iterable[tuple[str, Any]]) -> list["TaskComponent[Any]"]:
+        """The others that run the same frozen encoder in the same way."""
+        return [
+            other
+            for _, other in components
+            if isinstance(other, TaskComponent) and other is not self and other.labels
+            if other.trained.encoder.is_same_frozen(self.trained.encoder)
+            if (other.device, other._quantised) == (self.device, self._quantised)
+        ]
+
+    def _shipped_folder(self) -> Path | None:
+        return None
+
+    def _save(self, folder: Path) -> dict[str, Any]:
+        return self.trained.save(folder)
+
+    def _restore(self, folder: Path, settings: dict[str, Any]) -> None:
+        self.use(TaskModel.load(folder, settings, type(self).build))

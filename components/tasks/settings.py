@@ -1,0 +1,70 @@
+"""The settings of a training run. This file imports nothing heavy, so that `--help` can show them at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+TUNINGS = ("frozen", "adapters", "full")
+PRECISIONS = ("auto", "mixed", "full")
+DEFAULT_ENCODERS = {
+    "en": "sentence-transformers/all-MiniLM-L6-v2",
+    "es": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
+ENCODER_RATES = {"adapters": 1e-3, "full": 1e-4}
+
+
+@dataclass(frozen=True)
+class Settings:
+    language: str = "en"
+    encoder: str | None = None  # by default, the language's
+    tuning: str = "frozen"
+    sources: Sequence[str] | None = None  # by default, the bundled ones
+    top_k: int = 3
+    literal_top_k: bool = False
+    hidden_width: int = 64
+    epochs: int = 10
+    patience: int = 4
+    dev_share: float = 0.1
+    batch_size: int = 32  # sentences, documents or pairs
+    learning_rate: float = 3e-3
+    encoder_learning_rate: float | None = None  # by default, the tuning's
+    weight_decay: float = 0.4
+    dropout: float = 0.45
+    word_dropout: float = 0.15
+    match_dropout: float = 0.1
+    spelling_dropout: float = 0.6
+    precision: str = "auto"
+    seed: int = 0
+    device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        for name, known in (("tuning", TUNINGS), ("precision", PRECISIONS)):
+            if getattr(self, name) not in known:
+                raise ValueError(f"unknown {name} {getattr(self, name)!r}; use {', '.join(known)}")
+
+
+_BY_TASK: dict[str, dict[str, Any]] = {
+    "ner": {},
+    "textcat": {"batch_size": 8, "epochs": 6, "learning_rate": 2e-3, "dropout": 0.3},
+    "relations": {"epochs": 8, "learning_rate": 2e-3, "dropout": 0.3},
+}
+_PAPER_ENCODERS = {"en": "google-bert/bert-base-cased", "es": "google-bert/bert-base-multilingual-cased"}
+_PAPER = {
+    "sources": ("wordnet", "dbpedia", "conceptnet", "mesh", "go", "umls"),
+    "tuning": "full",
+    "literal_top_k": True,
+    "hidden_width": 128,
+    "learning_rate": 5e-6,
+    "encoder_learning_rate": 5e-6,
+    "weight_decay": 0.0,
+}
+
+
+def settings_for(task: str, preset: str = "default", **chosen: Any) -> Settings:
+    """The task's defaults, under those of the preset, under what is chosen."""
+    if unknown := chosen.keys() - {field.name for field in fields(Settings)}:
+        raise ValueError(f"unknown training setting {min(unknown)!r}")
+    presets = {"default": {}, "paper": {**_PAPER, "encoder": _PAPER_ENCODERS.get(chosen.get("language", "en"))}}
+    if preset not in presets:
+        raise ValueError(f"unknown preset {preset!r}; use {' or '.join(presets)}")
+    return Settings(**{**_BY_TASK[task], **presets[preset], **chosen})

@@ -1,0 +1,140 @@
+"""The epochs of one component: learning, scoring on dev, stopping early and resuming."""
+
+import logging
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from itertools import islice
+from typing import Any, NamedTuple
+
+import torch
+from spacy.tokens import Doc
+
+from ontorim.components.tasks.gold import Gold
+from ontorim.components.tasks.learner import Learner
+from ontorim.components.tasks.samples import Lesson
+from ontorim.components.tasks.settings import Settings
+from ontorim.components.tasks.trainable import Trainable
+from ontorim.corpora.record import Document
+from ontorim.corpora.scoring import LabelledScore
+
+from ..tasks import TASKS
+from .checkpoints import Checkpoint, RunState
+
+_FEWEST_STEPS = 300  # a small corpus is passed over several times in each epoch
+_NOISE = 0.2  # two like models' F1 on n gold items differs by about this, over the root of n
+_KEPT = "kept."
+
+Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+"""Given a description, it gives a function that takes how much is done, and of how much."""
+
+logger = logging.getLogger("ontorim")
+
+
+class Example(NamedTuple):
+    document: Document
+    doc: Doc
+    gold: Gold
+
+
+@contextmanager
+def no_progress(description: str) -> Iterator[Callable[[int, int], None]]:
+    yield lambda done, total: None
+
+
+class Encoded:
+    """Examples that have been through the encoder, if that is frozen."""
+
+    def __init__(self, component: Trainable[Any], examples: Sequence[Example], progress: Progress) -> None:
+        self._component, self._examples = component, examples
+        self._readings = [component.read(each.doc) for each in examples]
+        with progress(f"Encoding {len(examples):,} documents") as show:
+            self.table, self._starts = component.table_of(self._readings, show)
+
+    def lessons(self) -> list[Lesson]:
+        return [
+            (sample.shifted(start), target)
+            for reading, example, start in zip(self._readings, self._examples, self._starts, strict=True)
+            for sample, target in self._component.lessons(reading, example.gold)
+        ]
+
+    def tune_and_score(self) -> LabelledScore:
+        component, task = self._component, TASKS[self._component.task]
+        cut = [[each for stretch in own.stretches() for each in component.samples(stretch)] for own in self._readings]
+        placed = (sample.shifted(start) for own, start in zip(cut, self._starts, strict=True) for sample in own)
+        results = component.run(self.table, placed)
+        outputs = [list(zip(own, results, strict=False)) for own in cut]
+        component.calibrate(list(zip(self._readings, (each.gold for each in self._examples), outputs, strict=True)))
+        score = task.score_type()
+        for (document, doc, gold), reading, own in zip(self._examples, self._readings, outputs, strict=True):
+            doc.set_ents([])
+            component.set_annotations(doc, component.decide(reading, own))
+            task.add_to(score, document, doc, gold.annotated)
+        return score
+
+
+def fit(
+    component: Trainable[Any],
+    train: Sequence[Example],
+    dev: Sequence[Example],
+    settings: Settings,
+    checkpoint: Checkpoint | None,
+    progress: Progress,
+) -> tuple[RunState, LabelledScore | None]:
+    """Keeps the last epoch whose dev score is as good as the best, but for noise."""
+    state, saved = (checkpoint and checkpoint.load()) or (RunState(), {})
+    encoded, held = Encoded(component, train, progress), Encoded(component, dev, progress) if dev else None
+    if not (lessons := encoded.lessons()):
+        raise ValueError("the training documents hold nothing to learn from")
+    steps_per_pass = -(-len(lessons) // settings.batch_size)
+    epoch_steps = max(steps_per_pass, -(-_FEWEST_STEPS // settings.epochs))
+    with component.learning(settings, epoch_steps * settings.epochs) as learner:
+        kept = {name.removeprefix(_KEPT): saved.pop(name) for name in list(saved) if name.startswith(_KEPT)}
+        learner.restore(saved)
+        learner.steps_taken = state.steps
+        if state.scores:
+            logger.info("Resuming after epoch %d", len(state.scores))
+        while len(state.scores) < settings.epochs and not _has_stalled(state.scores, settings.patience):
+            title = f"Epoch {len(state.scores) + 1} of {settings.epochs}"
+            torch.manual_seed(seed := settings.seed + 1_000_003 * (len(state.scores) + 1))
+            groups = list(islice(_groups(lessons, settings.batch_size, random.Random(seed)), epoch_steps))
+            with progress(title) as show:
+                loss = _learn(learner, encoded, groups, show)
+            with learner.precision():
+                overall = held.tune_and_score().overall if held else None
+            state.steps = learner.steps_taken
+            state.scores.append(overall and overall.f1)
+            best = max(filter(None, state.scores), default=0)
+            if not overall or overall.f1 >= best - _NOISE / max(overall.gold, 1) ** 0.5:
+                kept = {name: tensor.clone() for name, tensor in learner.results().items()}
+                state.kept_epoch = len(state.scores)
+            if checkpoint:
+                checkpoint.save(state, learner.state() | {_KEPT + name: tensor for name, tensor in kept.items()})
+            logger.info("%s: loss %.3f%s", title, loss, f", dev F1 {100 * overall.f1:.1f}" if overall else "")
+        if state.kept_epoch < settings.epochs:
+            logger.info("Keeping epoch %d: dev F1 has stopped rising", state.kept_epoch)
+        learner.restore(kept)
+    return state, held and held.tune_and_score()
+
+
+def _learn(learner: Learner, encoded: Encoded, groups: list[list[Lesson]], show: Callable[[int, int], None]) -> float:
+    total = 0.0
+    for done, group in enumerate(groups, 1):
+        total += learner.step(encoded.table, group)
+        show(done, len(groups))
+    return total / sum(map(len, groups))
+
+
+def _has_stalled(scores: Sequence[float | None], patience: int) -> bool:
+    """A model that has found nothing yet has not begun."""
+    best = max(filter(None, scores), default=0)
+    return best > 0 and len(scores) > patience and best not in scores[-patience:]
+
+
+def _groups(lessons: list[Lesson], size: int, generator: random.Random) -> Iterator[list[Lesson]]:
+    """Pass after pass. A group's samples are of roughly one length, since a GPU takes as many steps as its longest."""
+    while True:
+        ordered = sorted(lessons, key=lambda lesson: len(lesson[0]) * generator.uniform(0.7, 1.3))
+        groups = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+        generator.shuffle(groups)
+        yield from groups
