@@ -10,6 +10,7 @@ import copy
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -17,9 +18,13 @@ from transformers import BertConfig, BertModel
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "components"))
 
+from networks.backbone import Shape
+from networks.batch import TOKEN_FLAGS, Batch, Words
+from networks.classifier import ClassifierNetwork
 from networks.layer_mean import LayerMean
 from networks.mirim import Inputs, MiRIM
-from networks.tagger import TOKEN_FLAGS, Batch, TaggerNetwork, TaggerShape
+from networks.pairs import PARTS, PairNetwork
+from networks.tagger import TaggerNetwork
 
 MINILM = BertConfig(hidden_size=384, num_hidden_layers=6, num_attention_heads=12, intermediate_size=1536)
 MATCH_RATES = [0.2, 0.02, 0.04, 0.01, 0.5]
@@ -37,35 +42,43 @@ def stages(sentences: int) -> dict[str, tuple[int, Stage]]:
     matched = torch.rand(tokens, len(MATCH_RATES)) < torch.tensor(MATCH_RATES)
     matches = [torch.randn(int(count), 66) for count in matched.sum(0)]
     spelling, flags = torch.randint(2**30, (tokens, 8)), torch.rand(tokens, TOKEN_FLAGS).round()
-    batch = Batch(torch.randn(tokens, 384), torch.randn(tokens, 384), spelling, flags, matched, matches, lengths)
+    words = Words(torch.randn(tokens, 384), torch.randn(tokens, 384), spelling, flags, matched, matches)
+    batch = Batch(words, lengths, lengths)
+    pairs = batch._replace(roles=torch.randint(PARTS, (tokens, 6)))
     pieces = torch.randint(1000, 30_000, (max(sentences // 8, 1), 128))
     mask = (torch.arange(128) < torch.randint(90, 129, (len(pieces), 1))).long()
     encoder = LayerMean(BertModel(MINILM)).eval()
     mirim = MiRIM([384, *[66] * len(MATCH_RATES)], top_k=3)
-    tagger = TaggerNetwork(TaggerShape(2, 384, [66] * len(MATCH_RATES))).eval()
+    shape = Shape(2, 384, [66] * len(MATCH_RATES), roles=PARTS)
+    tagger, classifier, pair_network = (
+        build(shape).eval() for build in (TaggerNetwork, ClassifierNetwork, PairNetwork)
+    )
+    tagger.is_sparse = classifier.is_sparse = pair_network.is_sparse = False
 
     def encode(device: torch.device) -> Callable[[], torch.Tensor]:
         network, inputs = copy.deepcopy(encoder).to(device), (pieces.to(device), mask.to(device))
         return torch.no_grad()(lambda: network(*inputs)[inputs[1] > 0])
 
     def scan(device: torch.device) -> Callable[[], torch.Tensor]:
-        network, moved = copy.deepcopy(mirim).to(device), batch.to(device)
+        network, moved = copy.deepcopy(mirim).to(device), words.to(device)
         present = torch.nn.functional.pad(moved.matched, (1, 0), value=True)
         return torch.no_grad()(lambda: network(Inputs([moved.encoded, *moved.matches], present, lengths)).states)
 
-    def tag(device: torch.device) -> Callable[[], torch.Tensor]:
-        network, moved = copy.deepcopy(tagger).to(device), batch.to(device)
+    def score(network: torch.nn.Module, batch: Batch, device: torch.device) -> Callable[[], torch.Tensor]:
+        network, moved = copy.deepcopy(network).to(device), batch.to(device)
         return torch.no_grad()(lambda: network(moved))
 
     def learn(device: torch.device) -> Callable[[], torch.Tensor]:
         network, moved = copy.deepcopy(tagger).to(device), batch.to(device)
-        tags = torch.zeros(tokens, dtype=torch.long, device=device)
+        tags = (torch.arange(9, device=device) == 0).expand(tokens, -1)
         return lambda: torch.autograd.grad(network.loss(moved, tags) / tokens, network.word.weight)[0]
 
     return {
         "encoder": (int(mask.sum()), encode),
         "mi-RIM": (tokens, scan),
-        "tagger": (tokens, tag),
+        "tagger": (tokens, partial(score, tagger, batch)),
+        "classifier": (tokens, partial(score, classifier, batch)),
+        "relations": (tokens, partial(score, pair_network, pairs)),
         "tagger's gradient": (tokens, learn),
     }
 

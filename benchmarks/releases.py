@@ -24,7 +24,7 @@ RELEASES = {
 
 
 def report(title: str) -> None:
-    print(f"{title}: F1 {100 * evaluate(ontorim.load('en'), abstracts()).overall.f1:.2f}", flush=True)
+    print(f"{title}: F1 {100 * evaluate(ontorim.load('en'), abstracts()).score.overall.f1:.2f}", flush=True)
 
 
 def main() -> None:

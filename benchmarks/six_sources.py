@@ -12,10 +12,10 @@ from common import abstracts, corpus, data
 from stand_ins import conceptnet_lines, dbpedia_lines, write_umls
 
 import ontorim
-from ontorim.evaluation import evaluate, read_gold
+from ontorim.evaluation import evaluate
+from ontorim.gold_corpora import read_gold
 from ontorim.ontologies.catalog import add_source
-from ontorim.training.ner import train_ner
-from ontorim.training.settings import NerSettings
+from ontorim.training.run import train
 
 
 def add_sources(ontologies: Path, folder: Path) -> list[str]:
@@ -50,15 +50,15 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     os.environ["ONTORIM_HOME"] = str(folder / "home")
     names = add_sources(data() / "ontologies", folder)
-    train = read_gold([corpus("bc5cdr") / "CDR_TrainingSet.PubTator.txt"])
-    train_ner(train, [], NerSettings(sources=names)).to_disk(folder / "pipeline")
+    gold = read_gold([corpus("bc5cdr") / "CDR_TrainingSet.PubTator.txt"])
+    train("ner", gold, sources=names, dev_share=0).to_disk(folder / "pipeline")
 
     nlp, documents = ontorim.load(folder / "pipeline"), abstracts()
     matches: Counter[str] = Counter()
     for doc in nlp.pipe(document.text for document in documents):
         matches.update({name: len(doc.spans[name]) for name in names})
     print("Matches an abstract:", ", ".join(f"{name} {matches[name] / len(documents):.1f}" for name in names))
-    print(f"F1 on BC5CDR's development set: {100 * evaluate(nlp, documents).overall.f1:.2f}")
+    print(f"F1 on BC5CDR's development set: {100 * evaluate(nlp, documents).score.overall.f1:.2f}")
 
 
 if __name__ == "__main__":

@@ -10,12 +10,12 @@ from statistics import mean
 
 from common import abstracts, corpus
 
-from ontorim.evaluation import evaluate, read_gold
+from ontorim.evaluation import evaluate
+from ontorim.gold_corpora import read_gold
 from ontorim.ontologies import catalog
 from ontorim.ontologies.vectors import embedding
 from ontorim.ontologies.vectors.settings import METHODS, WalkSettings
-from ontorim.training.ner import train_ner
-from ontorim.training.settings import NerSettings
+from ontorim.training.run import train
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=["structural", *METHODS])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     options = parser.parse_args()
-    train = read_gold([corpus("bc5cdr") / "CDR_TrainingSet.PubTator.txt"])
+    gold = read_gold([corpus("bc5cdr") / "CDR_TrainingSet.PubTator.txt"])
     for method in options.methods:
         os.environ["ONTORIM_HOME"] = str(options.folder / method)
         for store in map(catalog.open_source, catalog.BUNDLED):
@@ -32,7 +32,7 @@ def main() -> None:
                 embedding.learn(store, WalkSettings.of(method, store.name), store.name)
         scores = []
         for seed in options.seeds:
-            scores.append(100 * evaluate(train_ner(train, [], NerSettings(seed=seed)), abstracts()).overall.f1)
+            scores.append(100 * evaluate(train("ner", gold, seed=seed, dev_share=0), abstracts()).score.overall.f1)
             print(f"{method}, seed {seed}: F1 {scores[-1]:.2f}", flush=True)
         print(f"{method}: mean F1 {mean(scores):.2f}", flush=True)
 

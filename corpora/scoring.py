@@ -1,7 +1,7 @@
 """Precision, recall and F1 of exact matches, and the official figures of classification tasks."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -66,6 +66,13 @@ class LabelledScore:
         bounds = np.nanpercentile(f1, [2.5, 97.5], axis=0).T.tolist() if self.by_label else [[0.0, 0.0]]
         return {label: (low, high) for label, (low, high) in zip([*self.by_label, None], bounds, strict=True)}
 
+    def summary(self) -> dict[str, float]:
+        return {name: float(value) for name, value in self._figures(lambda rows: rows.sum(0)).items()}
+
+    def resampled_summary(self) -> dict[str, Array]:
+        """Two scores of the same documents have the same resamples, so their differences are paired."""
+        return self._figures(_resampled_sums)
+
     def as_dict(self) -> dict[str, object]:
         intervals = self.intervals()
 
@@ -74,6 +81,12 @@ class LabelledScore:
 
         labels = {label: described(label, score) for label, score in sorted(self.by_label.items())}
         return {**described(None, self.overall), "labels": labels}
+
+    def _figures(self, total: Callable[[Array], Array]) -> dict[str, Array]:
+        """`total` sums over documents, and may put an axis of resamples first."""
+        correct, predicted, gold = np.moveaxis(total(self._counts()), -1, 0)
+        f1 = _ratio(2 * correct, predicted + gold)
+        return {"micro_f1": f1[..., -1], "macro_f1": _ratio(f1[..., :-1].sum(-1), (gold[..., :-1] > 0).sum(-1))}
 
     def _counts(self) -> Array:
         """Correct, predicted and gold, with shape (documents, labels + 1, 3). The last column is all labels."""
@@ -118,21 +131,26 @@ class ClassScore(LabelledScore):
         (pooled := Score()).add({label for label, _ in predicted}, {label for label, _ in gold})
         self._sums.append([pooled.precision, pooled.recall, bool(gold), precision, recall, exact, len(labels)])
 
-    def summary(self) -> dict[str, float]:
-        figures = _figures(self._counts().sum(0), np.reshape(self._sums, (-1, 7)).sum(0))
-        return {name: float(value) for name, value in figures.items()}
-
     def summary_intervals(self) -> dict[str, tuple[float, float]]:
         """The middle 95% of each figure over resamples of the documents."""
         if len(self._documents) < 2:
             return {}
-        figures = _figures(_resampled_sums(self._counts()), _resampled_sums(np.array(self._sums)))
+        figures = self.resampled_summary()
         bounds = {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in figures.items()}
         return {name: (low, high) for name, (low, high) in bounds.items()}
 
     def as_dict(self) -> dict[str, object]:
         intervals = {name: list(bounds) for name, bounds in self.summary_intervals().items()}
         return {**super().as_dict(), "summary": self.summary(), "summary_intervals": intervals}
+
+    def _figures(self, total: Callable[[Array], Array]) -> dict[str, Array]:
+        sums = total(np.reshape(self._sums, (-1, 7)))
+        pooled_precision, pooled_recall, documents, precision, recall, exact, units = np.moveaxis(sums, -1, 0)
+        return super()._figures(total) | {
+            "document_f1": _ratio(2 * pooled_precision * pooled_recall, (pooled_precision + pooled_recall) * documents),
+            "instance_f1": _ratio(2 * precision * recall, (precision + recall) * units),
+            "accuracy": _ratio(exact, units),
+        }
 
 
 def matthews(predicted: Sequence[bool], gold: Sequence[bool]) -> float:
@@ -149,20 +167,6 @@ def interpolated_auc(scores: Sequence[float], gold: Sequence[bool]) -> float:
     hits = np.bincount(ranks, np.asarray(gold, float))
     precision = hits.cumsum() / np.bincount(ranks).cumsum()
     return float(hits @ np.maximum.accumulate(precision[::-1])[::-1] / max(hits.sum(), 1))
-
-
-def _figures(counts: Array, sums: Array) -> dict[str, Array]:
-    """From totals over documents. A leading axis of resamples is kept."""
-    correct, predicted, gold = np.moveaxis(counts, -1, 0)
-    pooled_precision, pooled_recall, documents, precision, recall, exact, units = np.moveaxis(sums, -1, 0)
-    f1 = _ratio(2 * correct, predicted + gold)
-    return {
-        "micro_f1": f1[..., -1],
-        "macro_f1": _ratio(f1[..., :-1].sum(-1), (gold[..., :-1] > 0).sum(-1)),
-        "document_f1": _ratio(2 * pooled_precision * pooled_recall, (pooled_precision + pooled_recall) * documents),
-        "instance_f1": _ratio(2 * precision * recall, (precision + recall) * units),
-        "accuracy": _ratio(exact, units),
-    }
 
 
 def _resampled_sums(rows: Array) -> Array:

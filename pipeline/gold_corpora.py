@@ -84,7 +84,7 @@ def at_level(document: Document, level: str | None) -> Document:
 
 
 def hold_out(documents: Sequence[Document], share: float) -> tuple[list[Document], list[Document]]:
-    """The rest, and about that share. A hash of the text decides, so order and seed do not, and copies stay together."""
+    """The rest, and about that share. A hash of the text decides, not order or seed, so copies stay together."""
     hashes = [hashlib.sha256(each.text.encode()).digest() for each in documents]
     distinct = sorted(set(hashes))
     held = set(distinct[: int(share * len(distinct))])

@@ -95,3 +95,24 @@ def python(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(en, tmp_path_factory):
+    """A local encoder with random weights, which is quick to train."""
+    import torch
+    from transformers import AutoTokenizer, BertConfig, BertModel
+
+    folder = tmp_path_factory.mktemp("tiny-encoder")
+    AutoTokenizer.from_pretrained(en.get_pipe("ontorim_tagger").trained.encoder.folder()).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    BertModel(BertConfig(**sizes)).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def short_training():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ontorim.training.fitting._FEWEST_STEPS", 90)
+        yield

@@ -32,4 +32,4 @@ def test_the_gpu_script_needs_only_torch_and_transformers(python):
         f"runpy.run_path({str(ROOT / 'benchmarks/gpu.py')!r}, run_name='__main__')"
     )
     result = python("-c", script, "--device", "cpu", "--sentences", "8")
-    assert (result.returncode, result.stdout.count("100.000% of values agree")) == (0, 4), result.stderr
+    assert (result.returncode, result.stdout.count("100.000% of values agree")) == (0, 6), result.stderr

@@ -92,6 +92,7 @@ class EncoderId:
         return network
 
     def load_to_train(self) -> LayerMean:
+        """Its own dropout stays off: that is slow on the CPU, and the network above drops its output."""
         network = self._untrained()
         (add_adapters if self.tuning == "adapters" else unfreeze)(network)
         network.load_state_dict(self._trained(), strict=False)

@@ -28,6 +28,8 @@ class Shape:
 
 
 class Backbone(nn.Module, ABC):
+    is_sparse = True  # on the CPU, compute only the active modules
+
     def __init__(self, shape: Shape, output_width: int) -> None:
         super().__init__()
         self.shape = shape
@@ -65,7 +67,7 @@ class Backbone(nn.Module, ABC):
             nn.functional.pad(batch.words.matched, (1, 0), value=True),
             batch.lengths,
         )
-        if text.device.type != "cpu":
+        if text.device.type != "cpu" or not self.is_sparse:
             return text, self.mirim(inputs)
         from .sparse_scan import sparse_scan  # Numba is not needed on a GPU host
 

@@ -42,7 +42,7 @@ Pair = tuple[Argument, Argument]
 def arguments_in(reading: Reading) -> list[Argument]:
     """The entities that were given, or else the `Doc`'s own."""
     doc = reading.doc
-    places = {place_of(span) for span in (doc.spans[ENTITIES] if ENTITIES in doc.spans else doc.ents)}
+    places = {place_of(span) for span in doc.spans.get(ENTITIES, doc.ents)}
     ranges = ((*reading.word_range(place[:2]), place) for place in places)
     return sorted(
         Argument(start, end, place, bisect_right(reading.sentence_starts, start) - 1)

@@ -41,7 +41,7 @@ def choose_device(name: str) -> torch.device:
 class TaskComponent(Saveable, Generic[Result]):
     format_version = 2
     task: ClassVar[str]
-    build: ClassVar[Callable[[Shape], Backbone]]
+    build: Callable[[Shape], Backbone]
 
     def __init__(self, nlp: Language, name: str, *, device: str = "cpu", quantised: bool = True) -> None:
         self.nlp, self.name, self.device, self._quantised = nlp, name, choose_device(device), quantised
@@ -160,4 +160,4 @@ class TaskComponent(Saveable, Generic[Result]):
         return self.trained.save(folder)
 
     def _restore(self, folder: Path, settings: dict[str, Any]) -> None:
-        self.use(TaskModel.load(folder, settings, type(self).build))
+        self.use(TaskModel.load(folder, settings, self.build))

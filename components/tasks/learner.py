@@ -42,12 +42,10 @@ class Learner:
         """Returns the summed loss."""
         component, samples = self._component, [sample for sample, _ in lessons]
         targets = torch.from_numpy(np.concatenate([target for _, target in lessons])).to(component.device)
-        self._encoder.train()
         with self.precision():
             batch = component.encoded(self._with_noise(collate(table, samples)), samples)
             loss = component.loss(self._network, batch.to(component.device), targets)
         (loss / self._settings.batch_size).backward()
-        self._encoder.eval()
 
         self.steps_taken += 1
         steps = self._steps or _OPEN_ENDED

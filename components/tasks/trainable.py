@@ -75,7 +75,8 @@ class Trainable(TaskComponent[Result]):
         """Makes a model for these examples. Unless it is made `anew`, it grows from the present one."""
         torch.manual_seed(settings.seed)
         old = None if anew else self.trained
-        plan = self.plan([(Reading(doc, []), gold) for doc, gold in examples], old and Plan(old.labels, old.rules))
+        earlier = Plan(old.labels, old.rules) if old else None
+        plan = self.plan([(Reading(doc, []), gold) for doc, gold in examples], earlier)
         if old:
             encoder, records, shape = old.encoder, old.sources, old.network.shape
         else:
@@ -90,7 +91,7 @@ class Trainable(TaskComponent[Result]):
             top_k=settings.top_k,
             literal_top_k=settings.literal_top_k,
         )
-        network = type(self).build(shape).eval()
+        network = self.build(shape).eval()
         if old:
             network.inherit(old.network)
         encoder = encoder.for_tuning(settings.tuning)

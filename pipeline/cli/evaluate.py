@@ -31,7 +31,7 @@ def add_command(commands: Commands) -> None:
     parser = commands.add_parser("evaluate", help="score a pipeline's entities, labels or relations")
     parser.add_argument("gold", nargs="+", metavar="GOLD", help="annotated files or folders")
     add_pipeline_option(parser)
-    parser.add_argument("--task", choices=list(_PARTS), help="(default: the pipeline's last one that the gold has)")
+    parser.add_argument("--task", choices=list(_PARTS), help="(default: the last of these that both have)")
     parser.add_argument("--predicted-entities", action="store_true", help="score relations between the tagger's")
     add_gold_options(parser, level=True)
     add_device_option(parser)
@@ -71,10 +71,10 @@ def _likeliest_task(nlp: "Language", documents: "list[Document]", labels: list[s
 
     found = {name: task.labels_of(documents) for name, task in TASKS.items()}
     fitting = [
-        component.task
-        for _, component in nlp.pipeline
-        if getattr(component, "task", None) in TASKS
-        if found[component.task].intersection(component.labels, labels or component.labels)
+        name
+        for name, task in TASKS.items()
+        for component in task.components(nlp)
+        if found[name].intersection(component.labels, labels or component.labels)
     ]
     return fitting[-1] if fitting else next((name for name in found if found[name]), "ner")
 

@@ -4,6 +4,7 @@ import argparse
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ontorim.components.tasks.settings import PRECISIONS, TUNINGS, Settings, settings_for
 
@@ -21,7 +22,7 @@ def add_command(commands: Commands) -> None:
     tasks = commands.add_parser("train", help="train a pipeline").add_subparsers(required=True, metavar="TASK")
     for task, description in _TASKS.items():
         parser = tasks.add_parser(task, help=description, description=f"Trains {description}.")
-        corpus = {"nargs": "+", "action": "append", "metavar": "PATH"}
+        corpus: dict[str, Any] = {"nargs": "+", "action": "append", "metavar": "PATH"}
         parser.add_argument("--train", required=True, help="a corpus; repeat it for one with other labels", **corpus)
         parser.add_argument("--dev", default=[], help="for stopping and thresholds (default: a part)", **corpus)
         parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")

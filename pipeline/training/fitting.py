@@ -103,7 +103,7 @@ def fit(
             with learner.precision():
                 overall = held.tune_and_score().overall if held else None
             state.steps = learner.steps_taken
-            state.scores.append(overall and overall.f1)
+            state.scores.append(overall.f1 if overall else None)
             best = max(filter(None, state.scores), default=0)
             if not overall or overall.f1 >= best - _NOISE / max(overall.gold, 1) ** 0.5:
                 kept = {name: tensor.clone() for name, tensor in learner.results().items()}
@@ -114,7 +114,7 @@ def fit(
         if state.kept_epoch < settings.epochs:
             logger.info("Keeping epoch %d: dev F1 has stopped rising", state.kept_epoch)
         learner.restore(kept)
-    return state, held and held.tune_and_score()
+    return state, held.tune_and_score() if held else None
 
 
 def _learn(learner: Learner, encoded: Encoded, groups: list[list[Lesson]], show: Callable[[int, int], None]) -> float:

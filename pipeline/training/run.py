@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -90,11 +89,10 @@ class Run:
         component.trained.rules["partial"] = is_partial or was_partial
         if unrepresented := sum(task.unrepresented(each.document, each.doc, component) for each in train):
             logger.info("%d training %s", unrepresented, task.unrepresented_because)
-        checkpoint = self.checkpoints and Checkpoint(
-            self.checkpoints / f"{task.name}.safetensors",
-            _fingerprint(component, train + dev, settings),
-            self.overwrite,
-        )
+        checkpoint = None
+        if self.checkpoints:
+            fingerprint = _fingerprint(component, train + dev, settings)
+            checkpoint = Checkpoint(self.checkpoints / f"{task.name}.safetensors", fingerprint, self.overwrite)
         state, score = fit(component, train, dev, settings, checkpoint, self.progress)
         _describe(nlp, component, settings, {"documents": len(train), "dev_documents": len(dev), **asdict(state)})
         if score:
@@ -175,7 +173,7 @@ def _describe(nlp: Language, component: Trainable[Any], settings: Settings, run:
     nlp.meta["training"] = {
         "component": component.name,
         **asdict(settings),
-        "encoder": Path(encoder).name if os.path.isabs(encoder) else encoder,
+        "encoder": Path(encoder).name if Path(encoder).is_absolute() else encoder,
         "sources": [each.name for each in component.trained.sources],
         **run,
     }

@@ -9,9 +9,9 @@ import pytest
 import spacy
 
 import ontorim
-from ontorim.components.tagger.knowledge import MatchVectors
-from ontorim.components.tagger.releases import VectorRecord
-from ontorim.evaluation import evaluate, read_gold
+from ontorim.components.tasks.knowledge import MatchVectors
+from ontorim.components.tasks.releases import VectorRecord
+from ontorim.gold_corpora import evaluate, read_gold
 from ontorim.ontologies.building import compile_files, compile_part
 from ontorim.ontologies.bundles import open_bundled
 from ontorim.ontologies.catalog import open_source, remove_source
@@ -19,14 +19,13 @@ from ontorim.ontologies.selection import Selection
 from ontorim.ontologies.store import Store
 from ontorim.ontologies.vectors import embedding
 from ontorim.ontologies.vectors.settings import WalkSettings
-from ontorim.training.ner import train_ner
-from ontorim.training.settings import NerSettings
+from ontorim.training.run import train
 
 TEXT = "Metformin caused lactic acidosis and gluconeogenesis in a dog."
 
 
 def reads(nlp, name):
-    return nlp.get_pipe("ontorim_tagger")._sources[name].store
+    return nlp.get_pipe("ontorim_tagger").knowledge.sources[name].store
 
 
 def inputs(nlp):
@@ -74,7 +73,7 @@ def test_a_trained_pipeline_carries_its_own_learned_vectors(write, tmp_path):
     learned = embedding.learn(open_source(terms), WalkSettings.of("rdf2vec", "mine", size=10), "mine")
     write("gold/a.txt", TEXT)
     gold = read_gold([write("gold/a.ann", "T1\tDrug 0 9\tMetformin\n").parent])
-    trained = train_ner(gold, [], NerSettings(sources=["mine"], epochs=1, hidden_width=8))
+    trained = train("ner", gold, sources=["mine"], epochs=1, hidden_width=8)
     trained.to_disk(tmp_path / "first")
     remove_source("mine")
     ontorim.load(tmp_path / "first", ontologies=[write("mine.csv", "dog\n")]).to_disk(tmp_path / "second")
