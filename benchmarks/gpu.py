@@ -71,7 +71,7 @@ def stages(sentences: int) -> dict[str, tuple[int, Stage]]:
     def learn(device: torch.device) -> Callable[[], torch.Tensor]:
         network, moved = copy.deepcopy(tagger).to(device), batch.to(device)
         tags = (torch.arange(9, device=device) == 0).expand(tokens, -1)
-        return lambda: torch.autograd.grad(network.loss(moved, tags) / tokens, network.word.weight)[0]
+        return lambda: torch.autograd.grad(network.loss(moved, tags).sum() / tokens, network.word.weight)[0]
 
     return {
         "encoder": (int(mask.sum()), encode),

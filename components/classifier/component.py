@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from spacy.training import Example
 from torch import Tensor
 
 from ..extensions import LABELS, SENTENCE_LABELS
-from ..networks import choices
+from ..networks import choices, linear
 from ..networks.backbone import Backbone
 from ..networks.batch import Batch
 from ..networks.classifier import ClassifierNetwork, pool, to_scores
@@ -45,6 +46,7 @@ class Classifier(Trainable[list[Verdict]]):
         if not outputs:
             return [] if self.labels_sentences else [Verdict(None, dict.fromkeys(labels, 0.0), [])]
         units, scores = self._scores(reading, outputs)
+        scores = scores @ torch.tensor(rules["votes"])
         chosen = choices.decide(scores, torch.tensor([rules["thresholds"][label] for label in labels]), rules["choice"])
         verdicts = []
         for unit, row, is_chosen in zip(units, choices.probabilities(scores, rules["choice"]), chosen, strict=True):
@@ -75,7 +77,10 @@ class Classifier(Trainable[list[Verdict]]):
         if not all(gold.annotates(label) for _, gold in examples for label in labels):
             choice = "any"
         level = earlier.rules["level"] if earlier and levels == {"document"} else levels.pop()
-        return Plan(labels, {"level": level, "choice": choice, "thresholds": dict.fromkeys(labels, 0.5)})
+        return Plan(
+            labels,
+            {"level": level, "choice": choice, "votes": choices.EVEN_VOTES, "thresholds": dict.fromkeys(labels, 0.5)},
+        )
 
     def lessons(self, reading: Reading, gold: Gold) -> list[Lesson]:
         lessons, starts = [], reading.sentence_starts
@@ -89,6 +94,12 @@ class Classifier(Trainable[list[Verdict]]):
     def loss(self, network: Backbone, batch: Batch, targets: Tensor) -> Tensor:
         return choices.loss(network(batch), targets, self.trained.rules["choice"])
 
+    def study(self, examples: Sequence[tuple[Reading, Gold]]) -> None:
+        lessons = [(reading, *each) for reading, gold in examples for each in self.lessons(reading, gold)]
+        terms = [reading.terms(sample.positions[0], sample.positions[-1] + 1) for reading, sample, _ in lessons]
+        targets = torch.from_numpy(np.concatenate([target for _, _, target in lessons]))
+        self.trained.linear = linear.fit(terms, targets, self.trained.rules["choice"])
+
     def calibrate(self, examples: Sequence[tuple[Reading, Gold, Outputs]]) -> None:
         scores, targets = [], []
         for reading, gold, outputs in examples:
@@ -97,8 +108,9 @@ class Classifier(Trainable[list[Verdict]]):
                 scores.append(own)
                 targets.append(self._targets(gold, [gold.labels_of(unit) for unit in units]))
         if scores:
-            rules = self.trained.rules
-            tuned = choices.tune_thresholds(torch.cat(scores), torch.tensor(np.concatenate(targets)), rules["choice"])
+            rules, both, wanted = self.trained.rules, torch.cat(scores), torch.tensor(np.concatenate(targets))
+            rules["votes"] = choices.tune_votes(both, wanted, rules["choice"])
+            tuned = choices.tune_thresholds(both @ torch.tensor(rules["votes"]), wanted, rules["choice"])
             rules["thresholds"] = dict(zip(self.trained.labels, tuned.tolist(), strict=True))
 
     def gold_of(self, example: Example) -> tuple[Doc, Gold] | None:
@@ -120,13 +132,14 @@ class Classifier(Trainable[list[Verdict]]):
         }
 
     def _scores(self, reading: Reading, outputs: Outputs) -> tuple[Sequence[Range | None], Tensor]:
-        summaries = torch.from_numpy(np.concatenate([own for _, own in outputs]))
-        if not self.labels_sentences:
-            return [None], to_scores(pool(summaries, torch.tensor([len(summaries)])))
-        words = reading.whole_sentences
-        sizes = np.diff(np.searchsorted(reading.sentence_starts, words))
+        """The units, and [units, labels, 2]: the network's scores and the linear model's."""
+        words = reading.whole_sentences if self.labels_sentences else np.array([0, len(reading.words)])
+        sizes = torch.from_numpy(np.diff(np.searchsorted(reading.sentence_starts, words)))
+        summaries = pool(torch.from_numpy(np.concatenate([own for _, own in outputs])), sizes)
+        terms = [reading.terms(*bounds) for bounds in pairwise(words.tolist())]
+        scores = torch.stack([to_scores(summaries), linear.scores(self.trained.linear, terms)], 2)
         units = zip(reading.starts[words[:-1]].tolist(), reading.ends[words[1:] - 1].tolist(), strict=True)
-        return list(units), to_scores(pool(summaries, torch.from_numpy(sizes)))
+        return list(units) if self.labels_sentences else [None], scores
 
     def _targets(self, gold: Gold, units: Sequence[set[str]]) -> np.ndarray:
         labels = self.trained.labels

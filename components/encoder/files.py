@@ -91,12 +91,13 @@ class EncoderId:
         apply_weights(network, self._trained())
         return network
 
-    def load_to_train(self) -> LayerMean:
+    def load_to_train(self, device: torch.device) -> LayerMean:
         """Its own dropout stays off: that is slow on the CPU, and the network above drops its output."""
-        network = self._untrained()
+        # On the CPU the fused attention's gradient takes longer than all the rest.
+        network = self._untrained(**{"attn_implementation": "eager"} if device.type == "cpu" else {})
         (add_adapters if self.tuning == "adapters" else unfreeze)(network)
         network.load_state_dict(self._trained(), strict=False)
-        return network.eval()
+        return network.to(device).eval()
 
     def _trained(self) -> dict[str, torch.Tensor]:
         try:

@@ -16,7 +16,7 @@ from .files import EncoderId
 
 WINDOW = 126  # word pieces; sentences are packed into windows of up to this many, and longer ones are split
 _PIECES_PER_TOKEN = 24
-_WINDOWS_PER_BATCH = {"cpu": 16, "cuda": 256}
+_WINDOWS_PER_BATCH = {"cpu": 8, "cuda": 256}
 _MOST_TRAINED = 128  # windows of one batch that get a gradient, which bounds memory
 
 Text = Sequence[Sequence[str]]
@@ -74,7 +74,7 @@ class TokenEncoder:
 
     def trainable(self) -> LayerMean:
         """From now on it runs the network that this returns."""
-        self._quantised, self._network = False, self.id.load_to_train().to(self._device)
+        self._quantised, self._network = False, self.id.load_to_train(self._device)
         return self._network
 
     def _split(self, token: str) -> list[int]:
@@ -129,7 +129,7 @@ class TokenEncoder:
         for start in range(0, len(order), size):
             batch = order[start : start + size]
             padded = torch.nn.utils.rnn.pad_sequence([ids[number] for number in batch], True, -1)
-            padded = torch.nn.functional.pad(padded, (0, -padded.shape[1] % 8), value=-1).to(self._device)
+            padded = torch.nn.functional.pad(padded, (0, -padded.shape[1] % 4), value=-1).to(self._device)
             vectors = self._network(padded.clamp(min=0), (padded >= 0).long()).float()
             counts = torch.tensor([len(token) for number in batch for token in windows[number]])
             steps = torch.arange(padded.shape[1], device=self._device)

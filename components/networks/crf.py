@@ -1,11 +1,14 @@
 """A linear-chain CRF (Lafferty et al., 2001) over BILOU tags. Tag 0 is O; label n has the tags 4n+1 to 4n+4."""
 
 from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence
+
+from .batch import owners
 
 BEGIN, INSIDE, LAST, UNIT = 1, 2, 3, 4
 UNKNOWN = -1
@@ -51,7 +54,7 @@ class CRF(nn.Module):
         self.transitions = nn.Parameter(torch.zeros(len(tags), len(tags)))
 
     def loss(self, scores: Tensor, agrees: Tensor, lengths: Tensor) -> Tensor:
-        """The negative log-probability of all paths through the tags that `agrees` marks, summed over the sequences.
+        """The negative log-probability of all paths through the tags that `agrees` marks, for each sequence.
 
         The forward algorithm runs on probabilities in 64 bits, rescaled at each word, so a step is one product.
         """
@@ -66,8 +69,12 @@ class CRF(nn.Module):
             scales.append(paths.detach().sum(2, keepdim=True))
             reached, ended = ((paths / scales[-1]) @ transitions).split([going_on, len(paths) - going_on])
             endings.append(ended)
-        factors = torch.cat([*scales, torch.cat(endings)[..., :1]])
-        every_path, gold_paths = factors.log().sum((0, 2)) + highest.sum((0, 2))
+        ranks = torch.cat([*map(torch.arange, packed.batch_sizes.tolist()), torch.arange(len(lengths))])
+        sequences = torch.cat(
+            [cast(Tensor, packed.sorted_indices)[ranks.to(scores.device)], owners(lengths, scores.device)]
+        )
+        terms = torch.cat([torch.cat(scales).log(), torch.cat(endings[::-1])[..., :1].log(), highest])[..., 0]
+        every_path, gold_paths = terms.new_zeros(len(lengths), 2).index_add(0, sequences, terms).unbind(1)
         return (every_path - gold_paths).float()
 
     def decode(self, scores: Tensor, lengths: Tensor) -> np.ndarray:

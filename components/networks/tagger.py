@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from .backbone import Backbone, Shape
-from .batch import Batch
+from .batch import Batch, owners
 from .crf import CRF
 
 
@@ -19,10 +19,12 @@ class TaggerNetwork(Backbone):
         return self.read(batch).float()
 
     def loss(self, batch: Batch, agrees: Tensor) -> Tensor:
-        """The CRF alone learns to judge an entity by its first and last word, so each word is also judged by itself."""
+        """Of each sentence. The CRF judges an entity by its ends, so each word is also judged by itself."""
         scores = self(batch)
         word_loss = scores.logsumexp(1) - scores.masked_fill(~agrees, -torch.inf).logsumexp(1)
-        return self.crf.loss(scores, agrees, batch.lengths) + word_loss.sum() / 2
+        return self.crf.loss(scores, agrees, batch.lengths).index_add(
+            0, owners(batch.lengths, scores.device), word_loss / 2
+        )
 
     def predict(self, batch: Batch) -> list[np.ndarray]:
         return np.split(self.crf.decode(self(batch), batch.lengths), batch.sizes.cumsum(0)[:-1].tolist())

@@ -49,9 +49,10 @@ class Reading:
             ShortForm(self.word_range(long_form), [self.word_range(mention) for mention in mentions])
             for long_form, _, mentions in doc.user_data.get(ABBREVIATIONS, ())
         ]
-        self._matches = []
+        self._matches, self._concepts = [], []
         for vectors_of, group in sources:
-            ranges, vectors = vectors_of(group)
+            ranges, vectors, concepts = vectors_of(group)
+            self._concepts.append(concepts)
             self._matches.append((self.tokens.searchsorted(ranges), vectors))
         # The bounds of the `Doc`'s sentences. The network's are these, cut further at short lines and if very long.
         self.whole_sentences = np.union1d([0, len(self.words)], self.tokens.searchsorted(np.flatnonzero(opens)))
@@ -88,6 +89,17 @@ class Reading:
     def word_range(self, characters: Range) -> Range:
         """The words that overlap a range of characters."""
         return int(self.ends.searchsorted(characters[0], "right")), int(self.starts.searchsorted(characters[1]))
+
+    def terms(self, first: int, last: int) -> np.ndarray:
+        """Hashes of the distinct words, word pairs and matched concepts among these words."""
+        words = self._lower[first:last]
+        concepts = [
+            own[slice(*ranges[:, 0].searchsorted([first, last]))]
+            for (ranges, _), own in zip(self._matches, self._concepts, strict=True)
+        ]
+        return np.unique(
+            np.concatenate([words, words[:-1] * np.uint64(1_000_003) + words[1:], *concepts]).view(np.int64)
+        )
 
     def stretches(self) -> Iterator["Stretch"]:
         bounds = self.sentence_starts[:1]

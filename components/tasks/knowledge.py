@@ -34,11 +34,12 @@ class MatchVectors:
     def __reduce__(self) -> tuple[Any, ...]:
         return MatchVectors, (self.store, self._centre.tolist())
 
-    def __call__(self, matches: Iterable[Span]) -> tuple[np.ndarray, np.ndarray]:
-        """The token range of each match, and its vector."""
-        found = [(span.start, span.end, self._of_candidates(span.id_)) for span in matches]
+    def __call__(self, matches: Iterable[Span]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The token range of each match, its vector, and the hash of its best concept."""
+        found = [(span.start, span.end, self._of_candidates(span.id_), span.kb_id) for span in matches]
         ranges = np.array([match[:2] for match in found], np.int64).reshape(-1, 2)
-        return ranges, np.array([match[2] for match in found], np.float32).reshape(-1, self.store.vectors.shape[1])
+        vectors = np.array([match[2] for match in found], np.float32).reshape(-1, self.store.vectors.shape[1])
+        return ranges, vectors, np.array([match[3] for match in found], np.uint64)
 
     def _mean(self, candidates: str) -> np.ndarray:
         vectors = self.store.vectors[[row for row in map(self.store.row, candidates.split()) if row is not None]]

@@ -38,14 +38,14 @@ class Learner:
         ]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
 
-    def step(self, table: WordTable, lessons: Sequence[Lesson]) -> float:
-        """Returns the summed loss."""
+    def step(self, table: WordTable, lessons: Sequence[Lesson], weights: Tensor | None = None) -> Tensor:
+        """Returns each lesson's loss."""
         component, samples = self._component, [sample for sample, _ in lessons]
         targets = torch.from_numpy(np.concatenate([target for _, target in lessons])).to(component.device)
         with self.precision():
             batch = component.encoded(self._with_noise(collate(table, samples)), samples)
-            loss = component.loss(self._network, batch.to(component.device), targets)
-        (loss / self._settings.batch_size).backward()
+            losses = component.loss(self._network, batch.to(component.device), targets)
+        ((losses if weights is None else losses * weights.to(losses)).sum() / self._settings.batch_size).backward()
 
         self.steps_taken += 1
         steps = self._steps or _OPEN_ENDED
@@ -56,9 +56,9 @@ class Learner:
         self._optimiser.step()
         self._optimiser.zero_grad()
         with torch.no_grad():
-            for average, weights in zip(self._average.parameters(), self._network.parameters(), strict=True):
-                average.lerp_(weights, min(10 / min(self.steps_taken, steps), 1))
-        return loss.item()
+            for average, current in zip(self._average.parameters(), self._network.parameters(), strict=True):
+                average.lerp_(current, min(10 / min(self.steps_taken, steps), 1))
+        return losses.detach().cpu()
 
     def precision(self) -> torch.autocast:
         return torch.autocast(self._component.device.type, torch.bfloat16, enabled=self._is_mixed)

@@ -60,11 +60,15 @@ class Trainable(TaskComponent[Result]):
     def lessons(self, reading: Reading, gold: Gold) -> list[Lesson]: ...
 
     @abstractmethod
-    def loss(self, network: Backbone, batch: Batch, targets: Tensor) -> Tensor: ...
+    def loss(self, network: Backbone, batch: Batch, targets: Tensor) -> Tensor:
+        """Of each sample."""
 
     @abstractmethod
     def gold_of(self, example: Example) -> tuple[Doc, Gold] | None:
         """The `Doc` to read and what to learn from it, if the example is annotated for this task."""
+
+    def study(self, examples: Sequence[tuple[Reading, Gold]]) -> None:
+        """Fits whatever learns from all the training documents at once."""
 
     def calibrate(self, examples: Sequence[tuple[Reading, Gold, Outputs]]) -> None:
         """Tunes any thresholds on documents that were not trained on."""
@@ -124,6 +128,7 @@ class Trainable(TaskComponent[Result]):
         gazetteers = gazetteers_of(self.nlp)
         sources = gazetteers[0].stores.values() if gazetteers else map(open_source, BUNDLED)
         self.begin(examples, sources, self._settings, anew=True)
+        self.study([(self.read(doc), gold) for doc, gold in examples])
 
     def update(
         self, examples: Iterable[Example], *, drop: float = 0.0, sgd: Any = None, losses: dict[str, float] | None = None
@@ -143,7 +148,7 @@ class Trainable(TaskComponent[Result]):
             for sample, target in own
         ]
         for first in range(0, len(lessons), settings.batch_size):
-            losses[self.name] += self._learner.step(table, lessons[first : first + settings.batch_size])
+            losses[self.name] += self._learner.step(table, lessons[first : first + settings.batch_size]).sum().item()
         return losses
 
     @contextmanager

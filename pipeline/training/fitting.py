@@ -3,13 +3,14 @@
 import logging
 import random
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 from typing import Any, NamedTuple
 
 import torch
 from spacy.tokens import Doc
 
+from ontorim.components.networks.batch import WordTable
 from ontorim.components.tasks.gold import Gold
 from ontorim.components.tasks.learner import Learner
 from ontorim.components.tasks.samples import Lesson
@@ -23,6 +24,7 @@ from .checkpoints import Checkpoint, RunState
 
 _FEWEST_STEPS = 300  # a small corpus is passed over several times in each epoch
 _NOISE = 0.2  # two like models' F1 on n gold items differs by about this, over the root of n
+_SMALL_LOSS, _LEAST_CHANCE = 0.1, 0.2
 _KEPT = "kept."
 
 Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
@@ -51,6 +53,9 @@ class Encoded:
         with progress(f"Encoding {len(examples):,} documents") as show:
             self.table, self._starts = component.table_of(self._readings, show)
 
+    def study(self) -> None:
+        self._component.study(list(zip(self._readings, (each.gold for each in self._examples), strict=True)))
+
     def lessons(self) -> list[Lesson]:
         return [
             (sample.shifted(start), target)
@@ -58,12 +63,13 @@ class Encoded:
             for sample, target in self._component.lessons(reading, example.gold)
         ]
 
-    def tune_and_score(self) -> LabelledScore:
+    def tune_and_score(self, precision: AbstractContextManager[Any]) -> LabelledScore:
         component, task = self._component, TASKS[self._component.task]
         cut = [[each for stretch in own.stretches() for each in component.samples(stretch)] for own in self._readings]
         placed = (sample.shifted(start) for own, start in zip(cut, self._starts, strict=True) for sample in own)
         results = component.run(self.table, placed)
-        outputs = [list(zip(own, results, strict=False)) for own in cut]
+        with precision:
+            outputs = [list(zip(own, results, strict=False)) for own in cut]
         component.calibrate(list(zip(self._readings, (each.gold for each in self._examples), outputs, strict=True)))
         score = task.score_type()
         for (document, doc, gold), reading, own in zip(self._examples, self._readings, outputs, strict=True):
@@ -86,10 +92,12 @@ def fit(
     encoded, held = Encoded(component, train, progress), Encoded(component, dev, progress) if dev else None
     if not (lessons := encoded.lessons()):
         raise ValueError("the training documents hold nothing to learn from")
+    encoded.study()
     steps_per_pass = -(-len(lessons) // settings.batch_size)
     epoch_steps = max(steps_per_pass, -(-_FEWEST_STEPS // settings.epochs))
     with component.learning(settings, epoch_steps * settings.epochs) as learner:
         kept = {name.removeprefix(_KEPT): saved.pop(name) for name in list(saved) if name.startswith(_KEPT)}
+        losses = saved.pop("losses", torch.ones(len(lessons)))
         learner.restore(saved)
         learner.steps_taken = state.steps
         if state.scores:
@@ -99,9 +107,10 @@ def fit(
             torch.manual_seed(seed := settings.seed + 1_000_003 * (len(state.scores) + 1))
             groups = list(islice(_groups(lessons, settings.batch_size, random.Random(seed)), epoch_steps))
             with progress(title) as show:
-                loss = _learn(learner, encoded, groups, show)
-            with learner.precision():
-                overall = held.tune_and_score().overall if held else None
+                for done, group in enumerate(groups, 1):
+                    _learn(learner, encoded.table, lessons, group, losses)
+                    show(done, len(groups))
+            overall = held.tune_and_score(learner.precision()).overall if held else None
             state.steps = learner.steps_taken
             state.scores.append(overall.f1 if overall else None)
             best = max(filter(None, state.scores), default=0)
@@ -109,20 +118,24 @@ def fit(
                 kept = {name: tensor.clone() for name, tensor in learner.results().items()}
                 state.kept_epoch = len(state.scores)
             if checkpoint:
-                checkpoint.save(state, learner.state() | {_KEPT + name: tensor for name, tensor in kept.items()})
-            logger.info("%s: loss %.3f%s", title, loss, f", dev F1 {100 * overall.f1:.1f}" if overall else "")
+                best_weights = {_KEPT + name: tensor for name, tensor in kept.items()}
+                checkpoint.save(state, {**learner.state(), **best_weights, "losses": losses})
+            logger.info("%s: loss %.3f%s", title, losses.mean(), f", dev F1 {100 * overall.f1:.1f}" if overall else "")
         if state.kept_epoch < settings.epochs:
             logger.info("Keeping epoch %d: dev F1 has stopped rising", state.kept_epoch)
         learner.restore(kept)
-    return state, held.tune_and_score() if held else None
+    return state, held.tune_and_score(nullcontext()) if held else None
 
 
-def _learn(learner: Learner, encoded: Encoded, groups: list[list[Lesson]], show: Callable[[int, int], None]) -> float:
-    total = 0.0
-    for done, group in enumerate(groups, 1):
-        total += learner.step(encoded.table, group)
-        show(done, len(groups))
-    return total / sum(map(len, groups))
+def _learn(learner: Learner, table: WordTable, lessons: list[Lesson], group: list[int], losses: torch.Tensor) -> None:
+    """A lesson whose last loss was small is mostly skipped, and counts for more when it is not."""
+    numbers = torch.tensor(group)
+    chances = (losses[numbers] / _SMALL_LOSS).clamp(_LEAST_CHANCE, 1)
+    chances[0] = 1
+    taken = torch.rand(len(group)) < chances
+    losses[numbers[taken]] = learner.step(
+        table, [lessons[each] for each in numbers[taken].tolist()], 1 / chances[taken]
+    )
 
 
 def _has_stalled(scores: Sequence[float | None], patience: int) -> bool:
@@ -131,10 +144,12 @@ def _has_stalled(scores: Sequence[float | None], patience: int) -> bool:
     return best > 0 and len(scores) > patience and best not in scores[-patience:]
 
 
-def _groups(lessons: list[Lesson], size: int, generator: random.Random) -> Iterator[list[Lesson]]:
+def _groups(lessons: list[Lesson], size: int, generator: random.Random) -> Iterator[list[int]]:
     """Pass after pass. A group's samples are of roughly one length, since a GPU takes as many steps as its longest."""
     while True:
-        ordered = sorted(lessons, key=lambda lesson: len(lesson[0]) * generator.uniform(0.7, 1.3))
-        groups = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+        ordered = sorted(range(len(lessons)), key=lambda number: len(lessons[number][0]) * generator.uniform(0.7, 1.3))
+        groups = [
+            generator.sample(own := ordered[start : start + size], len(own)) for start in range(0, len(ordered), size)
+        ]
         generator.shuffle(groups)
         yield from groups

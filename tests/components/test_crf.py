@@ -26,15 +26,15 @@ def test_loss_and_decoding_equal_enumeration(seed, lengths):
     torch.manual_seed(seed)
     crf, scores = CRF(2), 2 * torch.randn(sum(lengths), 9)
     crf.transitions.normal_()
-    best, gold, loss = [], [], 0
+    best, gold, loss = [], [], []
     for own in scores.split(lengths):
         paths = every_path(crf, own)
         best += max(paths, key=paths.get)
         chosen = list(paths)[seed % len(paths)]
         gold += [UNKNOWN, *chosen[1:]]
         gold_paths = [score for path, score in paths.items() if path[1:] == chosen[1:]]
-        loss += torch.stack(list(paths.values())).logsumexp(0) - torch.stack(gold_paths).logsumexp(0)
+        loss.append(torch.stack(list(paths.values())).logsumexp(0) - torch.stack(gold_paths).logsumexp(0))
     tags = crf.decode(scores, torch.tensor(lengths))
     assert tags.tolist() == best == to_tags(to_entities(tags), len(tags)).tolist()
     agrees = torch.from_numpy(agreeing(np.array(gold), np.ones(2, bool)))
-    torch.testing.assert_close(crf.loss(scores, agrees, torch.tensor(lengths)), loss, atol=1e-3, rtol=0)
+    torch.testing.assert_close(crf.loss(scores, agrees, torch.tensor(lengths)), torch.stack(loss), atol=1e-3, rtol=0)

@@ -123,7 +123,9 @@ def test_a_trained_local_encoder_travels_with_its_pipeline(tuning, tiny_encoder,
     assert str(tmp_path) not in (tmp_path / "moved" / "meta.json").read_text()
 
     stored, pieces = moved.get_pipe("ontorim_tagger").trained.encoder, torch.tensor([[101, 2540, 6077, 102]])
-    torch.testing.assert_close(stored.load()(pieces), stored.load_to_train()(pieces), atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        stored.load()(pieces), stored.load_to_train(torch.device("cpu"))(pieces), atol=1e-4, rtol=0
+    )
     assert not torch.allclose(stored.load()(pieces), stored.with_weights({}).load()(pieces), atol=1e-3)
 
 
