@@ -7,16 +7,18 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import torch
 from baselines import baseline
-from spacy.language import Language
-from table3_report import ALL_MODULES, SEEDS, SWEPT, report
+from table3_report import ALL_MODULES, KS, SEEDS, SWEPT, report
 from tasks import BENCHMARKS, Benchmark
 
+import ontorim
 from ontorim.annotation import process
 from ontorim.components.encoder.token_encoder import TokenEncoder
 from ontorim.components.tasks.samples import collate, in_groups
@@ -46,21 +48,23 @@ def scored(benchmark: Benchmark, score: LabelledScore) -> dict:
     return {"score": 100 * score.summary()[benchmark.figure], "resampled": resampled}
 
 
-def trained(benchmark: Benchmark, **settings: object) -> dict:
+def trained(benchmark: Benchmark, keep: Path | None = None, **settings: object) -> dict:
     train, tune, held = benchmark.splits
     chosen = {"language": benchmark.language, **settings}
     nlp = Run(benchmark.task, [train], [tune] if tune else [], chosen, given_entities=True).train()
-    result = scored(benchmark, evaluate(nlp, held, benchmark.task).score)
-    return result | (sparsity(nlp, benchmark) if any(BENCHMARKS[name] is benchmark for name in SWEPT) else {})
+    if keep:
+        nlp.to_disk(keep)
+    return scored(benchmark, evaluate(nlp, held, benchmark.task).score)
 
 
 @torch.inference_mode()
-def sparsity(nlp: Language, benchmark: Benchmark) -> dict:
-    """Over the reported sentences: the share of mi-RIM's parameters in modules that are active anywhere in one, and
+def sparsity(pipeline: Path, benchmark: Benchmark) -> dict:
+    """Over the sentences of 60 reported documents: the share of mi-RIM's parameters in modules that are active anywhere in one, and
     the network's time, as the least of three passes. The encoder's time does not depend on k, and is left out."""
+    nlp = ontorim.load(pipeline)
     component = next(each for _, each in nlp.pipeline if isinstance(each, Trainable))
     with nlp.select_pipes(disable=component.name):
-        readings = [component.read(doc) for _, doc in process(nlp, benchmark.splits[2][:150])]
+        readings = [component.read(doc) for _, doc in process(nlp, benchmark.splits[2][:60])]
     table, starts = component.table_of(readings)
     samples = [
         sample.shifted(start)
@@ -94,16 +98,24 @@ def coverage(benchmark: Benchmark) -> dict:
     return {name: 100 * matched[name] / tokens for name in BUNDLED}
 
 
-def runs(name: str, tuned: bool) -> Iterator[tuple[str, Callable[[], dict]]]:
+def runs(name: str, folder: Path, tuned: bool) -> Iterator[tuple[str, Callable[[], dict]]]:
     benchmark = BENCHMARKS[name]
     yield "coverage", lambda: coverage(benchmark)
     yield "baseline", lambda: scored(benchmark, baseline(benchmark))
     for seed in SEEDS if name in SWEPT else SEEDS[:1]:
-        yield f"text-{seed}", lambda seed=seed: trained(benchmark, seed=seed, sources=[])
-        for k in range(1, ALL_MODULES + 1) if name in SWEPT else (3, ALL_MODULES):
-            yield f"k{k}-{seed}", lambda seed=seed, k=k: trained(benchmark, seed=seed, top_k=k)
+        yield f"text-{seed}", partial(trained, benchmark, seed=seed, sources=[])
+        for k in KS if name in SWEPT else (3, ALL_MODULES):
+            keep = folder / f"{name}-k{k}-{seed}" if name in SWEPT else None
+            yield f"k{k}-{seed}", partial(trained, benchmark, keep, seed=seed, top_k=k)
     if tuned:
         yield "tuned-0", lambda: trained(benchmark, tuning="full")
+
+
+def record(path: Path, measure: Callable[[], dict]) -> None:
+    if not path.exists():
+        start = time.perf_counter()
+        path.write_text(json.dumps(result := measure()), encoding="utf-8")
+        print(f"{path.stem}: {result.get('score', 0):.2f}, {time.perf_counter() - start:.0f} s", flush=True)
 
 
 def main() -> None:
@@ -115,14 +127,14 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     for name in options.tasks:
         with remembered_encodings():
-            for run, measure in runs(name, name in options.tuned):
-                if not (path := options.folder / f"{name}-{run}.json").exists():
-                    start = time.perf_counter()
-                    path.write_text(json.dumps(result := measure()), encoding="utf-8")
-                    print(
-                        f"{name} {run}: {result.get('score', 0):.2f}, {time.perf_counter() - start:.0f} s", flush=True
-                    )
-    if set(options.tasks) == set(BENCHMARKS):
+            for run, measure in runs(name, options.folder, name in options.tuned):
+                record(options.folder / f"{name}-{run}.json", measure)
+    if set(options.tasks) == set(BENCHMARKS):  # and so nothing else is running
+        torch.set_num_threads(1)
+        with remembered_encodings():
+            for name, seed, k in product(SWEPT, SEEDS, KS):
+                measure = partial(sparsity, options.folder / f"{name}-k{k}-{seed}", BENCHMARKS[name])
+                record(options.folder / f"{name}-sparsity{k}-{seed}.json", measure)
         report(options.folder)
 
 

@@ -60,7 +60,7 @@ def report(folder: Path) -> None:
     figure, panels = plt.subplots(1, len(titles), figsize=(10, 3), layout="constrained")
     for panel, (key, title) in zip(panels, titles.items(), strict=True):
         for name, marker in zip(SWEPT, "os", strict=True):
-            values = np.array([results(name, f"k{k}", key) for k in KS])
+            values = np.array([results(name, f"k{k}" if key == "score" else f"sparsity{k}", key) for k in KS])
             spread = [values.mean(1) - values.min(1), values.max(1) - values.mean(1)]
             panel.errorbar(KS, values.mean(1), np.maximum(spread, 0), marker=marker, capsize=3, label=name)
             print(f"{title}, {name}:", ", ".join(f"{each:.2f}" for each in values.mean(1)))

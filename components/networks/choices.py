@@ -55,7 +55,7 @@ def tune_votes(scores: Tensor, targets: Tensor, choice: Choice) -> list[float]:
     """The weights of two models' scores, [items, labels, 2], that make the targets likeliest; near even, by default."""
     votes, even = torch.tensor(EVEN_VOTES, requires_grad=True), torch.tensor(EVEN_VOTES)
     _minimise(lambda: loss(scores @ votes, targets, choice).sum() + _EVENNESS * (votes - even).square().sum(), [votes])
-    return votes.detach().clamp(min=0).tolist()
+    return votes.detach().clamp(min=0.01).tolist()
 
 
 def tune_thresholds(scores: Tensor, targets: Tensor, choice: Choice) -> Tensor:

@@ -1,110 +1,135 @@
-"""The pairs of entities that may be related, and the words and roles that the network reads for each."""
+"""The pairs of entities that may be related, and what is read for each.
 
-from bisect import bisect_left, bisect_right
+That is their sentence, made simpler: a list of entities counts as one of them, any other entity as its last word, and
+brackets that hold neither of the two are left out.
+"""
+
+from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from ..extensions import ENTITIES, Place, place_of
 from ..networks.pairs import PARTS
-from ..tasks.features import Reading
+from ..tasks.features import Reading, combined
 from ..tasks.samples import Sample
+from .arguments import Argument, arguments_in, brackets_of, lists_of
 
-WIDEST_GAP = 100  # words between two entities
-_CONTEXT = 15  # words on either side of a pair
+_WIDEST_GAP = 100  # words between two entities, or from either to what is read around them
+_CONTEXT = 15  # words that are read on either side of a pair
 _DISTANCES = np.array([-31, -15, -7, -4, -2, -1, 0, 1, 2, 3, 5, 8, 16, 32])
-# The rows of the roles' table: the part, the distance from either entity, an echo, then three for each entity label.
+# The rows of the roles' table: the part, the distance from either entity, whether a word repeats either's name, whether
+# its list goes on to either side, and then three rows for each entity label.
 _FROM_FIRST, _FROM_SECOND = PARTS, PARTS + len(_DISTANCES) + 1
 _ECHO = _FROM_SECOND + len(_DISTANCES) + 1
-_NO_ENTITY = _ECHO + 4
+_LISTED, _NO_ENTITY = _ECHO + 4, _ECHO + 8
+
+Pair = tuple[Argument, Argument]
+"""In the order of the text."""
 
 
 def role_count(entity_labels: int) -> int:
     return _NO_ENTITY + 1 + 3 * entity_labels
 
 
-class Argument(NamedTuple):
-    start: int  # in words
-    end: int
-    place: Place
-    sentence: int
-
-    @property
-    def label(self) -> str:
-        return self.place[2]
-
-
-Pair = tuple[Argument, Argument]
-"""In the order of the text."""
-
-
-def arguments_in(reading: Reading) -> list[Argument]:
-    """The entities that were given, or else the `Doc`'s own."""
-    doc = reading.doc
-    places = {place_of(span) for span in doc.spans.get(ENTITIES, doc.ents)}
-    ranges = ((*reading.word_range(place[:2]), place) for place in places)
-    return sorted(
-        Argument(start, end, place, bisect_right(reading.sentence_starts, start) - 1)
-        for start, end, place in ranges
-        if start < end
-    )
-
-
 class Candidates:
-    def __init__(self, reading: Reading, entity_labels: Sequence[str]) -> None:
-        self._reading, self._numbers = reading, {label: number for number, label in enumerate(entity_labels)}
+    """Entities with `alike` labels can form a list. If `blind`, each entity is one word, which is its label."""
+
+    def __init__(
+        self, reading: Reading, entity_labels: Sequence[str], alike: Container[tuple[str, str]], *, blind: bool
+    ) -> None:
+        self._reading, self._labels, self._blind = reading, entity_labels, blind
+        self._numbers = {label: number for number, label in enumerate(entity_labels)}
         self._arguments = [each for each in arguments_in(reading) if each.label in self._numbers]
         self._starts = [each.start for each in self._arguments]
         self._bounds = [*reading.sentence_starts, len(reading.words)]
-        # For each word, the innermost entity that holds it: its role, and a number for its name.
-        self._entity, self._name = np.full(len(reading.words), _NO_ENTITY), np.zeros(len(reading.words), np.int64)
-        self._is_inner = np.zeros(len(reading.words), bool)
+        self._lists, self._brackets = lists_of(self._arguments, reading.words, alike), brackets_of(reading)
         names: dict[str, int] = {}
         self._name_of = {each: names.setdefault(self._text(each), len(names) + 1) for each in self._arguments}
-        for each in sorted(self._arguments, key=lambda each: each.start - each.end):
+        # For each word, the outermost entity that holds it: its role, and a number for its name.
+        self._entity, self._name = np.full(len(reading.words), _NO_ENTITY), np.zeros(len(reading.words), np.int64)
+        for each in sorted(self._arguments, key=lambda each: each.end - each.start):
             self._entity[each.start : each.end] = self._role(each, 0)
             self._name[each.start : each.end] = self._name_of[each]
-            self._is_inner[each.start : each.end] = True
-        self._is_inner[[each.end - 1 for each in self._arguments]] = False
 
     def pairs(self, start: int, end: int, reach: int, kinds: Container[tuple[str, str]]) -> Iterator[Pair]:
         """Those of these `kinds`, at most `reach` sentences apart, whose second entity begins among these words."""
         for number in range(bisect_left(self._starts, start), bisect_left(self._starts, end)):
             second = self._arguments[number]
-            earliest = max(self._bounds[max(second.sentence - reach, 0)], second.start - WIDEST_GAP)
+            earliest = max(self._bounds[max(second.sentence - reach, 0)], second.start - _WIDEST_GAP)
             for first in self._arguments[bisect_left(self._starts, earliest) : number]:
                 if (first.label, second.label) in kinds:
                     yield first, second
 
     def sample(self, pair: Pair) -> Sample:
-        first, second = pair
-        start = max(self._bounds[first.sentence], first.start - _CONTEXT)
-        end = min(self._bounds[second.sentence + 1], max(first.end, second.end) + _CONTEXT)
-        positions = np.arange(start, end)
-        in_first, in_second = ((each.start <= positions) & (positions < each.end) for each in pair)
-        # Another entity is read as its last word, which brings the two nearer.
-        kept = ~self._is_inner[positions] | in_first | in_second
-        positions, in_first, in_second = positions[kept], in_first[kept], in_second[kept]
-        from_first, from_second = (_distances(inside) for inside in (in_first, in_second))
-        echoes = [
-            np.where(inside, self._name_of[first] == self._name_of[second], self._name[positions] == self._name_of[one])
-            for one, inside in ((first, in_first), (second, in_second))
-        ]
+        (first, second), positions = pair, self._positions(pair)
+        in_first, in_second = (self._inside(each, positions) for each in pair)
+        from_first, from_second = _distances(in_first), _distances(in_second)
+        names = np.where(in_first | in_second, 0, self._name[positions])
+        echo = (names == self._name_of[first]) + 2 * (names == self._name_of[second])
+        echo[in_first | in_second] = 3 * (self._name_of[first] == self._name_of[second])
+        listed = np.zeros(len(positions), np.int64)
+        for each, inside in ((first, in_first), (second, in_second)):
+            start, end = self._lists[each.start]
+            listed[inside] = (start < each.start) + 2 * (each.end < end)
         columns = [
-            np.select([in_second, in_first, from_first < 0, from_second < 0], [3, 1, 0, 2], 4),
+            np.where(in_second, 3, np.where(in_first, 1, 2 * (from_first > 0) + 2 * (from_second > 0))),
             _FROM_FIRST + _DISTANCES.searchsorted(from_first, "right"),
             _FROM_SECOND + _DISTANCES.searchsorted(from_second, "right"),
-            _ECHO + echoes[0] + 2 * echoes[1],
-            np.where(in_first, self._role(first, 1), self._entity[positions]),
+            _ECHO + echo,
+            _LISTED + listed,
+            np.where(in_first, self._role(first, 1), np.where(in_second, _NO_ENTITY, self._entity[positions])),
             np.where(in_second, self._role(second, 2), _NO_ENTITY),
         ]
-        words = [self._reading.words[position] for position in positions.tolist()]
-        for inside, mark in ((in_first, "@"), (in_second, "#")):
-            opening, closing = np.flatnonzero(inside)[[0, -1]]
-            words[opening] = f"{mark} {words[opening]}"
-            words[closing] = f"{words[closing]} {mark}"
-        return Sample(positions, [len(positions)], words, np.stack(columns, 1).astype(np.int16), pair)
+        roles = np.stack(columns, 1).astype(np.int16)
+        return Sample(positions, [len(positions)], self._words(positions, roles), roles, pair)
+
+    def terms(self, sample: Sample) -> np.ndarray:
+        """For the linear model: hashes of the words and of runs of them, by where they stand. An entity is its role."""
+        assert sample.roles is not None
+        roles = sample.roles.astype(np.uint64)
+        is_entity = (roles[:, -2:] != _NO_ENTITY).any(1)
+        words = np.where(is_entity, combined(*roles.T[-2:]), self._reading.lower[sample.positions])
+        is_new = np.append(~is_entity[:-1] | (words[:-1] != words[1:]), True)
+        words, (part, from_first, from_second, echo, listed, _, second) = words[is_new], roles[is_new].T
+        found = [
+            *(combined(words, place) for place in (part, from_first, from_second)),
+            combined(words, part, np.full_like(part, second.max())),
+            combined(words[:-1], words[1:], part[1:]),
+            combined(words[:-2], words[1:-1], words[2:]),
+            combined(echo, listed, part),
+        ]
+        return np.unique(np.concatenate(found).view(np.int64))
+
+    def _positions(self, pair: Pair) -> np.ndarray:
+        first, second = pair
+        last = max(first.end, second.end)
+        start = max(self._bounds[first.sentence], first.start - _WIDEST_GAP)
+        positions = np.arange(start, max(last, min(self._bounds[second.sentence + 1], last + _WIDEST_GAP)))
+        list_ends, brackets = self._lists[positions, 1], self._brackets[positions]
+        own_lists = self._lists[[first.start, second.start], 1]
+        kept = (list_ends == 0) | (
+            (positions == list_ends - 1) & (list_ends != own_lists[0]) & (list_ends != own_lists[1])
+        )
+        kept &= (brackets == 0) | (brackets == self._brackets[first.start]) | (brackets == self._brackets[second.start])
+        if own_lists[0] == own_lists[1] and first.end < second.start:
+            kept[second.start - 1 - start] = True  # what joins the two
+        for each in pair:
+            kept[(each.end - 1 if self._blind else each.start) - start : each.end - start] = True
+        positions = positions[kept]
+        opening, closing = positions.searchsorted([first.start, last]).tolist()
+        return positions[max(opening - _CONTEXT, 0) : closing + _CONTEXT]
+
+    def _inside(self, argument: Argument, positions: np.ndarray) -> np.ndarray:
+        return ((argument.end - 1 if self._blind else argument.start) <= positions) & (positions < argument.end)
+
+    def _words(self, positions: np.ndarray, roles: np.ndarray) -> list[str]:
+        """Only an encoder that is trained reads them, with marks around the two entities."""
+        words = [self._reading.words[position] for position in positions.tolist()] if self._blind else []
+        for word, role in enumerate(roles[:, -2:].max(1).tolist() if self._blind else ()):
+            if role != _NO_ENTITY:
+                label, kind = divmod(role - _NO_ENTITY - 1, 3)
+                words[word] = ("{}", "@ {} @", "# {} #")[kind].format(self._labels[label].lower())
+        return words
 
     def _role(self, argument: Argument, kind: int) -> int:
         return _NO_ENTITY + 1 + 3 * self._numbers[argument.label] + kind

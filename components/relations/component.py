@@ -14,7 +14,7 @@ from spacy.training import Example
 from torch import Tensor
 
 from ..extensions import ENTITIES, RELATIONS, Place, StoredRelation, place_of, span_at, stored_relations
-from ..networks import choices
+from ..networks import choices, linear
 from ..networks.backbone import Backbone
 from ..networks.batch import Batch
 from ..networks.pairs import PairNetwork
@@ -24,7 +24,8 @@ from ..tasks.gold import Gold, GoldRelation
 from ..tasks.model import TaskModel
 from ..tasks.samples import Lesson, Sample
 from ..tasks.trainable import Plan, Trainable, extended
-from .candidates import Candidates, Pair, arguments_in, role_count
+from .arguments import arguments_in
+from .candidates import Candidates, Pair, role_count
 
 _FURTHEST = 2  # sentences between related entities
 _WORTH_REACHING = 0.05  # the share of relations that must lie at a distance for pairs to be tried there
@@ -53,7 +54,7 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
 
     def samples(self, stretch: Stretch) -> list[Sample]:
         pairs = self._pairs(stretch.reading, stretch.bounds[0], stretch.bounds[-1])
-        return list(map(stretch.reading.notes["candidates"].sample, pairs))
+        return list(map(self._candidates(stretch.reading).sample, pairs))
 
     def possible(self, reading: Reading) -> list[tuple[str, Place, Place]]:
         """Every relation that it could find."""
@@ -66,7 +67,8 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
     def decide(self, reading: Reading, outputs: Outputs) -> list[StoredRelation]:
         if not outputs:
             return []
-        labels, rules, scores = self.trained.labels, self.trained.rules, self._scores(outputs)
+        labels, rules = self.trained.labels, self.trained.rules
+        scores = self._scores(reading, outputs) @ torch.tensor(rules["votes"])
         thresholds = torch.tensor([rules["thresholds"][label] for label in labels]).repeat_interleave(2)
         probabilities = choices.probabilities(scores, rules["choice"])
         return [
@@ -109,6 +111,7 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
             "reversible": sorted(reversible),
             "roles": roles,
             "reach": max(*common, old.get("reach", 0), 0),
+            "votes": choices.EVEN_VOTES,
             "choice": choices.choice_for(counts),
             "thresholds": dict.fromkeys(labels, 0.5),
         }
@@ -122,14 +125,23 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
     def loss(self, network: Backbone, batch: Batch, targets: Tensor) -> Tensor:
         return choices.loss(network(batch), targets, self.trained.rules["choice"])
 
+    def study(self, examples: Sequence[tuple[Reading, Gold]]) -> None:
+        lessons = [(reading, *each) for reading, gold in examples for each in self.lessons(reading, gold)]
+        if lessons:
+            terms = [self._candidates(reading).terms(sample) for reading, sample, _ in lessons]
+            targets = torch.from_numpy(np.concatenate([target for _, _, target in lessons]))
+            self.trained.linear = linear.fit(terms, targets, self.trained.rules["choice"])
+
     def calibrate(self, examples: Sequence[tuple[Reading, Gold, Outputs]]) -> None:
-        if not (scored := [(outputs, gold) for _, gold, outputs in examples if outputs]):
+        if not (scored := [each for each in examples if each[2]]):
             return
-        scores = torch.cat([self._scores(outputs) for outputs, _ in scored])
-        targets = np.concatenate([self._targets([each.about for each, _ in own], gold) for own, gold in scored])
-        by_label = scores.unflatten(1, (-1, 2)).amax(2), torch.from_numpy(targets).unflatten(1, (-1, 2)).amax(2)
-        tuned = choices.tune_thresholds(*by_label, self.trained.rules["choice"])
-        self.trained.rules["thresholds"] = dict(zip(self.trained.labels, tuned.tolist(), strict=True))
+        rules, both = self.trained.rules, torch.cat([self._scores(reading, own) for reading, _, own in scored])
+        wanted = [self._targets([each.about for each, _ in own], gold) for _, gold, own in scored]
+        targets = torch.from_numpy(np.concatenate(wanted))
+        rules["votes"] = choices.tune_votes(both, targets, rules["choice"])
+        by_label = (each.unflatten(1, (-1, 2)).amax(2) for each in (both @ torch.tensor(rules["votes"]), targets))
+        tuned = choices.tune_thresholds(*by_label, choice=rules["choice"])
+        rules["thresholds"] = dict(zip(self.trained.labels, tuned.tolist(), strict=True))
 
     def gold_of(self, example: Example) -> tuple[Doc, Gold] | None:
         """It learns on the reference's entities, whatever the tagger has found so far."""
@@ -151,19 +163,27 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
                 score.score_set(*({(label, head[:3], tail[:3]) for label, head, tail, _ in each} for each in sides))
         return {"relations_p": score.precision, "relations_r": score.recall, "relations_f": score.fscore}
 
-    def _pairs(self, reading: Reading, start: int, end: int) -> Iterable[Pair]:
+    def _candidates(self, reading: Reading) -> Candidates:
         if "candidates" not in reading.notes:
-            reading.notes["candidates"] = Candidates(reading, self.trained.rules["entities"])
-        return reading.notes["candidates"].pairs(start, end, self.trained.rules["reach"], self._allowed)
+            rules, blind = self.trained.rules, bool(self.trained.encoder.tuning)
+            # Two entity labels are alike if they can stand on the same side of the same relation.
+            pairs = product(rules["constraints"], repeat=2)
+            alike = {(one[side], other[side]) for one, other in pairs if one[0] == other[0] for side in (1, 2)}
+            reading.notes["candidates"] = Candidates(reading, rules["entities"], alike, blind=blind)
+        return reading.notes["candidates"]
+
+    def _pairs(self, reading: Reading, start: int, end: int) -> Iterable[Pair]:
+        return self._candidates(reading).pairs(start, end, self.trained.rules["reach"], self._allowed)
 
     def _relation(self, pair: Pair, column: int) -> tuple[str, Place, Place]:
         return self.trained.labels[column // 2], pair[column % 2].place, pair[1 - column % 2].place
 
-    def _scores(self, outputs: Outputs) -> Tensor:
+    def _scores(self, reading: Reading, outputs: Outputs) -> Tensor:
+        """[pairs, classes, 2]: the network's scores and the linear model's."""
+        terms = [self._candidates(reading).terms(sample) for sample, _ in outputs]
+        both = torch.from_numpy(np.array([own for _, own in outputs])), linear.scores(self.trained.linear, terms)
         allowed = np.array([self._allowed[sample.about[0].label, sample.about[1].label] for sample, _ in outputs])
-        return torch.from_numpy(
-            np.where(allowed, np.array([own for _, own in outputs]), np.float32(choices.IMPOSSIBLE))
-        )
+        return torch.stack(both, 2).masked_fill(torch.from_numpy(~allowed)[..., None], choices.IMPOSSIBLE)
 
     def _targets(self, pairs: Sequence[Pair], gold: Gold) -> np.ndarray:
         labels = self.trained.labels

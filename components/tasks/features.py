@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import pairwise
 from typing import Any
 from zlib import crc32
@@ -40,7 +40,7 @@ class Reading:
         table = doc.to_array([ORTH, LOWER, IDX, LENGTH, IS_SPACE, SENT_START]).reshape(-1, 6)
         self.tokens = np.flatnonzero(table[:, 4] == 0)
         self.words: list[str] = list(map(doc.vocab.strings.__getitem__, table[self.tokens, 0].tolist()))
-        self._lower = table[self.tokens, 1]
+        self.lower = table[self.tokens, 1]
         self.starts = table[self.tokens, 2].astype(np.int64)
         self.ends = self.starts + table[self.tokens, 3].astype(np.int64)
         has_sentences = not len(doc) or table[1:, 5].any()
@@ -92,14 +92,12 @@ class Reading:
 
     def terms(self, first: int, last: int) -> np.ndarray:
         """Hashes of the distinct words, word pairs and matched concepts among these words."""
-        words = self._lower[first:last]
+        words = self.lower[first:last]
         concepts = [
             own[slice(*ranges[:, 0].searchsorted([first, last]))]
             for (ranges, _), own in zip(self._matches, self._concepts, strict=True)
         ]
-        return np.unique(
-            np.concatenate([words, words[:-1] * np.uint64(1_000_003) + words[1:], *concepts]).view(np.int64)
-        )
+        return np.unique(np.concatenate([words, combined(words[:-1], words[1:]), *concepts]).view(np.int64))
 
     def stretches(self) -> Iterator["Stretch"]:
         bounds = self.sentence_starts[:1]
@@ -126,7 +124,7 @@ class Reading:
 
     def _elsewhere(self, first: int, last: int, encoded: torch.Tensor) -> torch.Tensor:
         """The mean vector of each word's uses in this stretch; for a short form, that of its long form."""
-        _, numbers, counts = np.unique(self._lower[first:last], return_inverse=True, return_counts=True)
+        _, numbers, counts = np.unique(self.lower[first:last], return_inverse=True, return_counts=True)
         kinds = torch.from_numpy(numbers)
         totals = encoded.new_zeros(len(counts), encoded.shape[1]).index_add_(0, kinds, encoded)
         elsewhere = (totals / torch.from_numpy(counts)[:, None])[kinds]
@@ -157,6 +155,11 @@ class Stretch:
 
     def words(self, encoded: np.ndarray) -> Words:
         return self.reading.features(self.bounds[0], self.bounds[-1], encoded)
+
+
+def combined(*hashes: np.ndarray) -> np.ndarray:
+    """One 64-bit hash for each row of several."""
+    return reduce(lambda total, more: total * np.uint64(1_000_003) + more, hashes)
 
 
 def _match_rows(ranges: np.ndarray, vectors: np.ndarray, first: int, last: int, matched: np.ndarray) -> np.ndarray:

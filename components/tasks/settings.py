@@ -10,7 +10,7 @@ DEFAULT_ENCODERS = {
     "en": "sentence-transformers/all-MiniLM-L6-v2",
     "es": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
-ENCODER_RATES = {"adapters": 1e-3, "full": 1e-4}
+ENCODER_RATES = {"adapters": 1e-3, "full": 2e-4}
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class Settings:
 
 _BY_TASK: dict[str, dict[str, Any]] = {
     "ner": {},
-    "textcat": {"batch_size": 8, "epochs": 6, "learning_rate": 2e-3, "dropout": 0.3},
-    "relations": {"epochs": 8, "learning_rate": 2e-3, "dropout": 0.3},
+    "textcat": {"batch_size": 8, "epochs": 5, "learning_rate": 2e-3, "dropout": 0.3},
+    "relations": {"epochs": 5, "learning_rate": 2e-3, "dropout": 0.3},
 }
 _PAPER_ENCODERS = {"en": "google-bert/bert-base-cased", "es": "google-bert/bert-base-multilingual-cased"}
 _PAPER = {

@@ -1,0 +1,79 @@
+"""Trains a shipped tagger: `python -m ontorim.recipes.taggers en CORPORA -o components/tagger/models/en`.
+
+CORPORA holds the unpacked corpora. The settings were chosen on a quarter of the training sets, so all of those are used.
+"""
+
+import argparse
+import logging
+import re
+from pathlib import Path
+
+from ontorim.corpora.record import Document
+
+from ..gold_corpora import gold_for, read_corpus, read_gold
+from ..label_map import LabelMap
+from ..loading import TAGGER
+from ..training.run import Run
+
+LABEL_MAPS = Path(__file__).parent / "labels"
+ENGLISH_LABELS = ("Chemical", "Disease", "Gene", "Species", "Cell", "Anatomy")
+SPANISH_LABELS = ("NORMALIZABLES", "NO_NORMALIZABLES", "PROTEINAS", "UNCLEAR")
+EVALUATION_SETS = (
+    "bc5cdr/CDR_DevelopmentSet.PubTator.txt",
+    "bionlp13cg/devel",
+    "bionlp13cg/test",
+    "chemprot/chemprot_development",
+    "ncbi-disease/NCBIdevelopset_corpus.txt",
+)
+SETTINGS = {"en": {"epochs": 14}, "es": {"epochs": 16}}
+
+logger = logging.getLogger("ontorim")
+
+
+def mapped(path: Path, label_map: str, labels: tuple[str, ...] = ENGLISH_LABELS) -> list[Document]:
+    documents = read_corpus([path], label_map=LabelMap.read(LABEL_MAPS / f"{label_map}.toml"))
+    return gold_for("ner", documents, labels, str(path))
+
+
+def english_corpora(folder: Path) -> list[list[Document]]:
+    corpora = [
+        read_gold([folder / "bc5cdr/CDR_TrainingSet.PubTator.txt"]),
+        mapped(folder / "bionlp13cg/train", "cancer-genetics"),
+        mapped(folder / "medmentions-conll/mm_ner_sts.dev.conll", "medmentions"),
+    ]
+    return without_copies(corpora, read_corpus([folder / path for path in EVALUATION_SETS]))
+
+
+def without_copies(corpora: list[list[Document]], evaluated: list[Document]) -> list[list[Document]]:
+    """Corpora share abstracts, which their PubMed ids give away."""
+    barred = set(map(_pubmed_id, evaluated))
+    kept = [[each for each in corpus if _pubmed_id(each) not in barred] for corpus in corpora]
+    logger.info("Leaving out %d copies of evaluation documents", sum(map(len, corpora)) - sum(map(len, kept)))
+    return kept
+
+
+def spanish_corpora(folder: Path) -> list[list[Document]]:
+    return [read_gold([folder / "pharmaconer/train"], labels=SPANISH_LABELS)]
+
+
+def _pubmed_id(document: Document) -> str:
+    return re.sub(r"\D", "", document.id)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("language", choices=sorted(SETTINGS))
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("-o", "--output", type=Path, required=True)
+    options = parser.parse_args()
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    corpora = {"en": english_corpora, "es": spanish_corpora}[options.language](options.corpora)
+    nlp = Run(
+        "ner", corpora, chosen={"language": options.language, "dev_share": 0, **SETTINGS[options.language]}
+    ).train()
+    nlp.get_pipe(TAGGER).to_disk(options.output)  # type: ignore[attr-defined]
+
+
+if __name__ == "__main__":
+    main()
