@@ -122,7 +122,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tasks", nargs="*", choices=list(BENCHMARKS), default=list(BENCHMARKS))
-    parser.add_argument("--tuned", nargs="*", default=["ChemProt"], help="tasks to run with a fine-tuned encoder too")
+    parser.add_argument(
+        "--tuned", nargs="*", default=["ChemProt", "DDI"], help="tasks to run with a fine-tuned encoder too"
+    )
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     for name in options.tasks:

@@ -48,6 +48,7 @@ _BY_TASK: dict[str, dict[str, Any]] = {
     "textcat": {"batch_size": 8, "epochs": 5, "learning_rate": 2e-3, "dropout": 0.3},
     "relations": {"epochs": 5, "learning_rate": 2e-3, "dropout": 0.3},
 }
+_WHEN_TUNED = {"epochs": 4, "learning_rate": 1e-3, "dropout": 0.15, "word_dropout": 0.0}
 _PAPER_ENCODERS = {"en": "google-bert/bert-base-cased", "es": "google-bert/bert-base-multilingual-cased"}
 _PAPER = {
     "sources": ("wordnet", "dbpedia", "conceptnet", "mesh", "go", "umls"),
@@ -64,7 +65,11 @@ def settings_for(task: str, preset: str = "default", **chosen: Any) -> Settings:
     """The task's defaults, under those of the preset, under what is chosen."""
     if unknown := chosen.keys() - {field.name for field in fields(Settings)}:
         raise ValueError(f"unknown training setting {min(unknown)!r}")
-    presets = {"default": {}, "paper": {**_PAPER, "encoder": _PAPER_ENCODERS.get(chosen.get("language", "en"))}}
+    presets: dict[str, dict[str, Any]] = {
+        "default": {},
+        "paper": {**_PAPER, "encoder": _PAPER_ENCODERS.get(chosen.get("language", "en"))},
+    }
     if preset not in presets:
         raise ValueError(f"unknown preset {preset!r}; use {' or '.join(presets)}")
-    return Settings(**{**_BY_TASK[task], **presets[preset], **chosen})
+    chosen = presets[preset] | chosen
+    return Settings(**_BY_TASK[task] | (_WHEN_TUNED if chosen.get("tuning", "frozen") != "frozen" else {}) | chosen)

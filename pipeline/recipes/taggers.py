@@ -17,7 +17,7 @@ from ..training.run import Run
 
 LABEL_MAPS = Path(__file__).parent / "labels"
 ENGLISH_LABELS = ("Chemical", "Disease", "Gene", "Species", "Cell", "Anatomy")
-SPANISH_LABELS = ("NORMALIZABLES", "NO_NORMALIZABLES", "PROTEINAS", "UNCLEAR")
+SPANISH_LABELS = ("NORMALIZABLES", "NO_NORMALIZABLES", "PROTEINAS")  # the shared task does not score UNCLEAR
 EVALUATION_SETS = (
     "bc5cdr/CDR_DevelopmentSet.PubTator.txt",
     "bionlp13cg/devel",
@@ -25,7 +25,7 @@ EVALUATION_SETS = (
     "chemprot/chemprot_development",
     "ncbi-disease/NCBIdevelopset_corpus.txt",
 )
-SETTINGS = {"en": {"epochs": 14}, "es": {"epochs": 16}}
+SETTINGS = {"en": {"epochs": 12}, "es": {"epochs": 14}}
 
 logger = logging.getLogger("ontorim")
 
@@ -36,10 +36,13 @@ def mapped(path: Path, label_map: str, labels: tuple[str, ...] = ENGLISH_LABELS)
 
 
 def english_corpora(folder: Path) -> list[list[Document]]:
+    # MedMentions gives the many organisms that Cancer Genetics lacks. Its other types follow other conventions.
+    parts = (folder / f"medmentions-conll/mm_ner_sts.{part}.conll" for part in ("dev", "test"))
+    organisms = [each for path in parts for each in mapped(path, "medmentions", ("Species",))]
     corpora = [
         read_gold([folder / "bc5cdr/CDR_TrainingSet.PubTator.txt"]),
         mapped(folder / "bionlp13cg/train", "cancer-genetics"),
-        mapped(folder / "medmentions-conll/mm_ner_sts.dev.conll", "medmentions"),
+        [each for each in organisms if len(each.annotations) > 1],
     ]
     return without_copies(corpora, read_corpus([folder / path for path in EVALUATION_SETS]))
 
