@@ -13,8 +13,10 @@ from spacy.util import filter_spans, minibatch
 from tasks import Benchmark
 
 from ontorim.annotation import give_entities, to_doc
-from ontorim.components.extensions import LABELS, RELATIONS
-from ontorim.components.networks.choices import IMPOSSIBLE
+from ontorim.components.extensions import LABELS, store_relations
+from ontorim.components.networks.choices import IMPOSSIBLE, UNASKED
+from ontorim.components.tasks.features import Reading
+from ontorim.components.tasks.gold import Gold
 from ontorim.components.tasks.samples import Sample
 from ontorim.components.tasks.settings import Settings
 from ontorim.corpora.record import Document
@@ -66,32 +68,37 @@ def classifier(nlp: spacy.Language, train: list[Document]) -> Annotate:
     return annotate
 
 
-def pair_features(sample: Sample) -> Iterator[str]:
+def pair_features(reading: Reading, sample: Sample) -> Iterator[str]:
     """Words and word pairs before, between and after the two entities, their labels, and the distance."""
     parts = sample.roles[:, 0].tolist()
-    words = [word.lower() if part % 2 == 0 else "@" for word, part in zip(sample.words, parts, strict=True)]
+    words = ["@" if part % 2 else reading.words[at].lower() for at, part in zip(sample.positions, parts, strict=True)]
     for part, word, previous in zip(parts, words, ["", *words], strict=False):
         yield from (f"{part} {word}", f"{part} {previous} {word}")
     yield from (f"{sample.about[0].label} {sample.about[1].label}", f"gap {parts.count(2).bit_length()}")
 
 
 def pair_classifier(nlp: spacy.Language, train: list[Document]) -> Annotate:
-    """It gets the same pairs and type constraints as mi-RIM."""
+    """It gets the same pairs, simplified sentences and type constraints as mi-RIM."""
     extractor, docs = nlp.add_pipe("ontorim_relations"), [to_doc(nlp, each) for each in train]
     for doc, document in zip(docs, train, strict=True):
         give_entities(doc, document, None)
     examples = [(doc, TASKS["relations"].gold(document, doc)) for doc, document in zip(docs, train, strict=True)]
     extractor.begin(examples, [], Settings(), anew=True)
-    lessons = [each for doc, gold in examples for each in extractor.lessons(extractor.read(doc), gold)]
-    targets = np.concatenate([target for _, target in lessons])
-    scores = linear_scores([sample for sample, _ in lessons], targets == 1, True, analyzer=pair_features)
+    readings = [(extractor.read(doc), gold) for doc, gold in examples]
+    lessons = [(reading, *each) for reading, gold in readings for each in extractor.lessons(reading, gold)]
+    targets = np.concatenate([target for _, _, target in lessons]) == 1
+    scores = linear_scores([each[:2] for each in lessons], targets, True, analyzer=lambda each: pair_features(*each))
 
     def annotate(document: Document, doc: Doc) -> None:
         give_entities(doc, document, None)
-        reading = extractor.read(doc)
-        if samples := [each for stretch in reading.stretches() for each in extractor.samples(stretch)]:
-            outputs = list(zip(samples, scores(samples).astype(np.float32), strict=True))
-            doc.user_data[RELATIONS] = extractor.decide(reading, outputs)
+        reading, found = extractor.read(doc), []
+        asked = extractor.lessons(reading, Gold())
+        for (sample, target), row in zip(
+            asked, scores([(reading, each) for each, _ in asked]) if asked else (), strict=True
+        ):
+            if (row := np.where(target[0] == UNASKED, IMPOSSIBLE, row)).max() > 0:
+                found.append((*extractor.relation(sample.about, int(row.argmax())), 1.0))
+        store_relations(doc, found)
 
     return annotate
 

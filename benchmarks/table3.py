@@ -59,8 +59,8 @@ def trained(benchmark: Benchmark, keep: Path | None = None, **settings: object) 
 
 @torch.inference_mode()
 def sparsity(pipeline: Path, benchmark: Benchmark) -> dict:
-    """Over the sentences of 60 reported documents: the share of mi-RIM's parameters in modules that are active anywhere in one, and
-    the network's time, as the least of three passes. The encoder's time does not depend on k, and is left out."""
+    """Over the sentences of 60 reported documents: the share of mi-RIM's parameters in modules that are active anywhere
+    in one, and the network's time, as the least of three passes. The encoder's does not depend on k."""
     nlp = ontorim.load(pipeline)
     component = next(each for _, each in nlp.pipeline if isinstance(each, Trainable))
     with nlp.select_pipes(disable=component.name):

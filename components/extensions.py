@@ -8,6 +8,7 @@ from spacy.tokens import Doc, Span
 ABBREVIATIONS = "ontorim.abbreviations"
 """The key in `doc.user_data` of each abbreviation's character ranges."""
 LABELS, SENTENCE_LABELS, RELATIONS = "ontorim.labels", "ontorim.sentence_labels", "ontorim.relations"
+_RELATED_LENGTH = "ontorim.related_length"
 ENTITIES = "ontorim.entities"
 """The span group of entities that are given. They may overlap, and relations are sought among them if it exists."""
 
@@ -38,8 +39,18 @@ def span_at(doc: Doc, place: Place) -> Span:
     return cast(Span, doc.char_span(start, end, label, span_id=span_id, alignment_mode="expand"))
 
 
+def store_relations(doc: Doc, found: list[StoredRelation]) -> None:
+    doc.user_data.update({RELATIONS: found, _RELATED_LENGTH: _length(doc)})
+
+
+def _length(doc: Doc) -> int:
+    return doc[-1].idx + len(doc[-1]) if len(doc) else 0
+
+
 def stored_relations(doc: Doc) -> list[StoredRelation]:
-    """msgpack may have turned the tuples into lists."""
+    """msgpack may have turned the tuples into lists. `Span.as_doc` copies them to a text that they do not fit."""
+    if doc.user_data.get(_RELATED_LENGTH) != _length(doc):
+        return []
     return [(label, tuple(head), tuple(tail), score) for label, head, tail, score in doc.user_data.get(RELATIONS, ())]
 
 
@@ -53,7 +64,7 @@ def relations(doc: Doc) -> list[Relation]:
 
 def set_relations(doc: Doc, given: Iterable[Any]) -> None:
     each = (Relation(*relation) for relation in given)
-    doc.user_data[RELATIONS] = [(label, place_of(head), place_of(tail), score) for label, head, tail, score in each]
+    store_relations(doc, [(label, place_of(head), place_of(tail), score) for label, head, tail, score in each])
 
 
 def labels(doc: Doc) -> list[str]:

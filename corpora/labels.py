@@ -90,9 +90,9 @@ def take_annotation_labels(document: Document) -> None:
         document.labelled = "sentence"
 
 
-def in_one_spelling(documents: Iterable[Document]) -> Iterator[Document]:
-    """Of the input's labels that differ only in letter case, the first stands for all."""
-    spellings: dict[str, str] = {}
+def in_one_spelling(documents: Iterable[Document], known: Iterable[str] = ()) -> Iterator[Document]:
+    """Of the input's labels that differ only in letter case, one that is `known`, or the first, stands for all."""
+    spellings = {name.casefold(): name for name in known}
     for document in documents:
         labels = (
             replace(each, name=spellings.setdefault(each.name.casefold(), each.name)) if each.score is None else each

@@ -6,14 +6,15 @@ from typing import IO
 
 from lxml import etree
 
-from .record import Annotation, Document, Passage, Relation, check_length, quotes
+from .record import Annotation, Document, Passage, Relation, quotes
 
 
 def read_sentence_xml(file: IO[bytes], name: str, encoding: str) -> Iterator[Document]:
     try:
         for _, element in etree.iterparse(file, tag="document", resolve_entities=False, no_network=True):
-            document = Document(element.get("id", name), "")
-            for sentence in element.iterfind("sentence"):
+            sentences = element.findall("sentence")
+            document = Document(element.get("id", name), " ".join(each.get("text", "") for each in sentences))
+            for sentence in sentences:
                 _add_sentence(document, sentence)
             yield document
             element.clear()
@@ -22,11 +23,8 @@ def read_sentence_xml(file: IO[bytes], name: str, encoding: str) -> Iterator[Doc
 
 
 def _add_sentence(document: Document, sentence: etree._Element) -> None:
-    document.text += " " * bool(document.passages)
-    start = len(document.text)
-    document.text += sentence.get("text", "")
-    check_length(document.id, len(document.text))
-    document.passages.append(Passage(start, len(document.text), {"id": sentence.get("id", "")}))
+    start = document.passages[-1].end + 1 if document.passages else 0
+    document.passages.append(Passage(start, start + len(sentence.get("text", "")), {"id": sentence.get("id", "")}))
     for entity in sentence.iterfind("entity"):
         if not (offsets := re.findall(r"(\d+)-(\d+)", entity.get("charOffset", ""))):
             raise ValueError(f"line {entity.sourceline}: an entity needs a charOffset such as 23-31")

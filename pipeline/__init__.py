@@ -22,7 +22,7 @@ def load(
 ) -> "Language":
     """Loads a shipped pipeline, `en` or `es`, or a trained pipeline's folder.
 
-    `ontologies` are further sources, by name or path. With `model=False` there is no tagger and nothing to download,
+    `ontologies` are further sources, by name or path. With `model=False` no network runs and nothing is downloaded,
     and any `ontologies` are the only sources. `device` is `cpu`, `cuda`, `cuda:N` or `auto`. `segmenter` names a Stanza
     tokenizer's file, or a Stanza package, to use in place of the pipeline's own.
     """

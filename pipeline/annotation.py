@@ -29,14 +29,12 @@ def to_doc(nlp: Language, document: Document) -> Doc:
 
 
 def give_entities(doc: Doc, document: Document, task_labels: Collection[str] | None) -> None:
-    """If the input has entities of its own with these labels, relations are sought among them."""
-    spans = [
+    """Relations are then sought among the input's own entities with these labels."""
+    doc.spans[ENTITIES] = [
         extensions.span_at(doc, (min(each.fragments)[0], max(each.fragments)[1], each.label, f"{_GIVEN}{number}"))
         for number, each in enumerate(document.annotations)
         if each.placed and document.text_of(each).strip() and (task_labels is None or each.label in task_labels)
     ]
-    if spans:
-        doc.spans[ENTITIES] = spans
 
 
 def given_places(doc: Doc) -> list[Place]:
@@ -65,17 +63,18 @@ def trimmed(text: str, place: Range) -> Range | None:
 
 
 def process(
-    nlp: Language, documents: Iterable[Document], *, workers: int = 1, given_entities: bool = True
+    nlp: Language, documents: Iterable[Document], *, workers: int = 1, given_entities: bool | None = None
 ) -> Iterator[tuple[Document, Doc]]:
-    """Each record, with its processed `Doc`."""
+    """Each record, with its processed `Doc`. By default entities count as given if the record has any."""
     waiting: deque[Document] = deque()
-    related = {label for rules in _rules(nlp, "relations") for label in rules["entities"] if given_entities}
+    related = {label for rules in _rules(nlp, "relations") for label in rules["entities"]}
 
     def docs() -> Iterator[Doc]:
         for document in documents:
             waiting.append(document)
             doc = to_doc(nlp, document)
-            if related:
+            has_own = any(each.label in related for each in document.annotations)
+            if related and (has_own if given_entities is None else given_entities):
                 give_entities(doc, document, related)
             yield doc
 

@@ -37,6 +37,7 @@ def evaluate(
     given_entities: bool = True,
 ) -> Evaluation:
     view = TASKS[task]
+    view.fit_to(nlp, documents)
     result, components = Evaluation(view.score_type()), view.components(nlp)
     known, annotated = {label for each in components for label in each.trained.labels}, view.labels_of(documents)
     is_partial = len(components) > 1 or any(each.trained.rules.get("partial") for each in components)

@@ -1,6 +1,5 @@
 """Reads annotated corpora for a task, and cuts a part from them."""
 
-import hashlib
 import logging
 import os
 from collections.abc import Collection, Sequence
@@ -15,6 +14,7 @@ from ontorim.ontologies.catalog import source_names
 
 from .label_map import LabelMap
 from .tasks import TASKS
+from .tasks.relations import settle_level
 
 Paths = Sequence[str | os.PathLike[str]]
 logger = logging.getLogger("ontorim")
@@ -66,8 +66,13 @@ def gold_for(task: str, documents: list[Document], labels: Collection[str] | Non
             f"{origin} holds no gold {view.item}"
             + (f" with those labels; it has {', '.join(sorted(present))}" if present else remedy)
         )
-    for document in documents if labels is not None else ():
-        view.keep(document, labels or ())
+    if task == "relations":
+        settle_level(documents)
+    if labels is not None:
+        if absent := set(labels) - present:
+            logger.warning("%s has no %s; it has %s", origin, ", ".join(sorted(absent)), ", ".join(sorted(present)))
+        for document in documents:
+            view.keep(document, labels)
     return documents
 
 
@@ -81,17 +86,6 @@ def at_level(document: Document, level: str | None) -> Document:
     whole = Passage(0, len(document.text))
     labels = dict.fromkeys(replace(each, span=(whole.start, whole.end)) for each in document.labels)
     return replace(document, passages=[whole], labels=list(labels), labelled="sentence")
-
-
-def hold_out(documents: Sequence[Document], share: float) -> tuple[list[Document], list[Document]]:
-    """The rest, and about that share. A hash of the text decides, not order or seed, so copies stay together."""
-    hashes = [hashlib.sha256(each.text.encode()).digest() for each in documents]
-    distinct = sorted(set(hashes))
-    held = set(distinct[: int(share * len(distinct))])
-    rest, part = (
-        [each for each, own in zip(documents, hashes, strict=True) if (own in held) == side] for side in (0, 1)
-    )
-    return rest, part
 
 
 def _mention_table(path: Path) -> Path:

@@ -14,7 +14,6 @@ from ontorim.components.segmenter.tokenizer import Segmenter
 
 LANGUAGES = ("en", "es")
 GAZETTEER, TAGGER = "ontorim_gazetteer", "ontorim_tagger"
-_HAS_TAGGER = ("en",)
 _NETWORKS = (TAGGER, "ontorim_classifier", "ontorim_relations")
 
 
@@ -23,7 +22,7 @@ def load_pipeline(
 ) -> Language:
     if name in LANGUAGES:
         nlp = matching_pipeline(name, [] if sources and not model else None)
-        if model and name in _HAS_TAGGER:
+        if model:
             nlp.add_pipe(TAGGER, config={"device": device})
     else:
         nlp = _open_saved(Path(name).expanduser(), model=model, device=device)

@@ -54,7 +54,7 @@ def en():
 
 @pytest.fixture(scope="session")
 def es():
-    return ontorim.load("es")
+    return ontorim.load("es", model=False)
 
 
 @pytest.fixture

@@ -74,6 +74,9 @@ class Classifier(Trainable[list[Verdict]]):
         choice = choices.choice_for([len(own) for _, own in units])
         if not labels or (len(labels) == 1 and choice == "one"):
             raise ValueError("every training text has the same labels; give examples of at least two kinds")
+        for label in labels:
+            if all(label in own for _, gold in examples if gold.annotates(label) for own in gold.units.values()):
+                raise ValueError(f"no training text lacks the label {label!r}; give all classes' files to one --train")
         if not all(gold.annotates(label) for _, gold in examples for label in labels):
             choice = "any"
         level = earlier.rules["level"] if earlier and levels == {"document"} else levels.pop()
@@ -98,12 +101,12 @@ class Classifier(Trainable[list[Verdict]]):
         lessons = [(reading, *each) for reading, gold in examples for each in self.lessons(reading, gold)]
         terms = [reading.terms(sample.positions[0], sample.positions[-1] + 1) for reading, sample, _ in lessons]
         targets = torch.from_numpy(np.concatenate([target for _, _, target in lessons]))
-        self.trained.linear = linear.fit(terms, targets, self.trained.rules["choice"])
+        self.trained.linear = linear.fit(terms, targets, self.trained.rules["choice"], self.trained.linear)
 
     def calibrate(self, examples: Sequence[tuple[Reading, Gold, Outputs]]) -> None:
         scores, targets = [], []
         for reading, gold, outputs in examples:
-            if outputs:
+            if outputs and set().union(*gold.units.values()).issubset(self.trained.labels):
                 units, own = self._scores(reading, outputs)
                 scores.append(own)
                 targets.append(self._targets(gold, [gold.labels_of(unit) for unit in units]))

@@ -54,8 +54,11 @@ class EncoderId:
             (folder / _TRAINED).write_bytes(self.weights)
         if self._is_local:
             (folder / _COPY).mkdir(exist_ok=True)
-            for path in _model_files(self.folder()):
-                copy_file(path, folder / _COPY / path.name)
+            files = {folder / _COPY / path.name: path for path in _model_files(self.folder())}
+            for copy, path in files.items():
+                copy_file(path, copy)
+            for stale in set(_model_files(folder / _COPY)) - files.keys():
+                stale.unlink()
         name = Path(self.name).name if self._is_local else self.name
         return {"name": name, "revision": self.revision, "tuning": self.tuning, "copied": self._is_local}
 

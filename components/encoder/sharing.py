@@ -24,3 +24,10 @@ def encode_once(encoder: TokenEncoder, texts: Sequence[tuple[Doc, Text]], *, kee
         if keep and len(doc) <= _MOST_KEPT:
             _left.setdefault(doc, {})[key] = vectors
     return encoded
+
+
+def forget(encoder: TokenEncoder, docs: Sequence[Doc]) -> None:
+    """Drops what its last user had no need of."""
+    for doc in docs:
+        if others := {key: vectors for key, vectors in _left.pop(doc, {}).items() if key[0] is not encoder}:
+            _left[doc] = others

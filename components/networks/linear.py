@@ -16,11 +16,17 @@ Weights = dict[str, Tensor]
 """`features`, in order; their `weights`, [features, labels]; and the `bias`."""
 
 
-def fit(features: Sequence[np.ndarray], targets: Tensor, choice: choices.Choice) -> Weights:
-    """Each item's features are distinct 64-bit numbers. One that only a single item has is left out."""
+def fit(features: Sequence[np.ndarray], targets: Tensor, choice: choices.Choice, earlier: Weights) -> Weights:
+    """Each item's features are distinct 64-bit numbers. One that only a single item has is left out.
+
+    The penalty draws the weights to any `earlier` ones, which may be of fewer features and labels.
+    """
     seen, counts = np.unique(np.concatenate(features), return_counts=True)
-    known = seen[counts > 1]
-    weights, bias = torch.zeros(len(known), targets.shape[1]), torch.zeros(targets.shape[1])
+    known = np.union1d(seen[counts > 1], earlier["features"].numpy()) if earlier else seen[counts > 1]
+    prior = torch.zeros(len(known), targets.shape[1])
+    if earlier:
+        prior[known.searchsorted(earlier["features"].numpy()), : len(earlier["bias"])] = earlier["weights"]
+    weights, bias = prior.clone(), torch.zeros(targets.shape[1])
     rows = _rows(features, known)
     optimiser = torch.optim.LBFGS([weights, bias], max_iter=_STEPS, history_size=5, line_search_fn="strong_wolfe")
 
@@ -28,8 +34,11 @@ def fit(features: Sequence[np.ndarray], targets: Tensor, choice: choices.Choice)
         given = (torch.from_numpy(rows @ weights.numpy()) + bias).requires_grad_()
         loss = choices.loss(given, targets, choice).sum()
         (gradient,) = torch.autograd.grad(loss, given)
-        weights.grad, bias.grad = torch.from_numpy(rows.T @ gradient.numpy()) + _PENALTY * weights, gradient.sum(0)
-        return loss.item() + _PENALTY * weights.square().sum().item() / 2
+        weights.grad, bias.grad = (
+            torch.from_numpy(rows.T @ gradient.numpy()) + _PENALTY * (weights - prior),
+            gradient.sum(0),
+        )
+        return loss.item() + _PENALTY * (weights - prior).square().sum().item() / 2
 
     optimiser.step(objective)
     return {"features": torch.from_numpy(known), "weights": weights.detach(), "bias": bias.detach()}

@@ -25,14 +25,14 @@ class Argument(NamedTuple):
 
 
 def arguments_in(reading: Reading) -> list[Argument]:
-    """The entities that were given, or else the `Doc`'s own."""
-    places = {place_of(span) for span in reading.doc.spans.get(ENTITIES, reading.doc.ents)}
-    ranges = ((*reading.word_range(place[:2]), place) for place in places)
-    return sorted(
-        Argument(start, end, place, bisect_right(reading.sentence_starts, start) - 1)
-        for start, end, place in ranges
-        if start < end
-    )
+    """The entities that were given, or else the `Doc`'s own. One that runs past its sentence is read up to there."""
+    arguments, bounds = [], [*reading.sentence_starts, len(reading.words)]
+    for place in {place_of(span) for span in reading.doc.spans.get(ENTITIES, reading.doc.ents)}:
+        start, end = reading.word_range(place[:2])
+        if start < end:
+            following = bisect_right(bounds, start)
+            arguments.append(Argument(start, min(end, bounds[following]), place, following - 1))
+    return sorted(arguments)
 
 
 def lists_of(arguments: Sequence[Argument], words: Sequence[str], alike: Container[tuple[str, str]]) -> np.ndarray:

@@ -104,7 +104,7 @@ class Candidates:
         first, second = pair
         last = max(first.end, second.end)
         start = max(self._bounds[first.sentence], first.start - _WIDEST_GAP)
-        positions = np.arange(start, max(last, min(self._bounds[second.sentence + 1], last + _WIDEST_GAP)))
+        positions = np.arange(start, min(self._bounds[second.sentence + 1], last + _WIDEST_GAP))
         list_ends, brackets = self._lists[positions, 1], self._brackets[positions]
         own_lists = self._lists[[first.start, second.start], 1]
         kept = (list_ends == 0) | (

@@ -13,7 +13,16 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from torch import Tensor
 
-from ..extensions import ENTITIES, RELATIONS, Place, StoredRelation, place_of, span_at, stored_relations
+from ..extensions import (
+    ENTITIES,
+    RELATIONS,
+    Place,
+    StoredRelation,
+    place_of,
+    span_at,
+    store_relations,
+    stored_relations,
+)
 from ..networks import choices, linear
 from ..networks.backbone import Backbone
 from ..networks.batch import Batch
@@ -59,7 +68,7 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
     def possible(self, reading: Reading) -> list[tuple[str, Place, Place]]:
         """Every relation that it could find."""
         return [
-            self._relation(pair, column)
+            self.relation(pair, column)
             for pair in self._pairs(reading, 0, len(reading.words))
             for column in np.flatnonzero(self._allowed[pair[0].label, pair[1].label]).tolist()
         ]
@@ -72,14 +81,14 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
         thresholds = torch.tensor([rules["thresholds"][label] for label in labels]).repeat_interleave(2)
         probabilities = choices.probabilities(scores, rules["choice"])
         return [
-            (*self._relation(outputs[row][0].about, column), probabilities[row, column].item())
+            (*self.relation(outputs[row][0].about, column), probabilities[row, column].item())
             for row, column in choices.decide(scores, thresholds, rules["choice"]).nonzero().tolist()
         ]
 
     def set_annotations(self, doc: Doc, result: list[StoredRelation]) -> None:
         """Relations with another component's labels stay."""
         others = [each for each in stored_relations(doc) if each[0] not in self.trained.labels]
-        doc.user_data[RELATIONS] = [*others, *result]
+        store_relations(doc, [*others, *result])
 
     def plan(self, examples: Sequence[tuple[Reading, Gold]], earlier: Plan | None) -> Plan:
         old = earlier.rules if earlier else {"constraints": [], "reversible": [], "entities": [], "roles": {}}
@@ -130,7 +139,7 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
         if lessons:
             terms = [self._candidates(reading).terms(sample) for reading, sample, _ in lessons]
             targets = torch.from_numpy(np.concatenate([target for _, _, target in lessons]))
-            self.trained.linear = linear.fit(terms, targets, self.trained.rules["choice"])
+            self.trained.linear = linear.fit(terms, targets, self.trained.rules["choice"], self.trained.linear)
 
     def calibrate(self, examples: Sequence[tuple[Reading, Gold, Outputs]]) -> None:
         if not (scored := [each for each in examples if each[2]]):
@@ -139,8 +148,10 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
         wanted = [self._targets([each.about for each, _ in own], gold) for _, gold, own in scored]
         targets = torch.from_numpy(np.concatenate(wanted))
         rules["votes"] = choices.tune_votes(both, targets, rules["choice"])
-        by_label = (each.unflatten(1, (-1, 2)).amax(2) for each in (both @ torch.tensor(rules["votes"]), targets))
-        tuned = choices.tune_thresholds(*by_label, choice=rules["choice"])
+        scores, targets = (
+            each.unflatten(1, (-1, 2)).amax(2) for each in (both @ torch.tensor(rules["votes"]), targets)
+        )
+        tuned = choices.tune_thresholds(scores, targets, rules["choice"])
         rules["thresholds"] = dict(zip(self.trained.labels, tuned.tolist(), strict=True))
 
     def gold_of(self, example: Example) -> tuple[Doc, Gold] | None:
@@ -175,7 +186,7 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
     def _pairs(self, reading: Reading, start: int, end: int) -> Iterable[Pair]:
         return self._candidates(reading).pairs(start, end, self.trained.rules["reach"], self._allowed)
 
-    def _relation(self, pair: Pair, column: int) -> tuple[str, Place, Place]:
+    def relation(self, pair: Pair, column: int) -> tuple[str, Place, Place]:
         return self.trained.labels[column // 2], pair[column % 2].place, pair[1 - column % 2].place
 
     def _scores(self, reading: Reading, outputs: Outputs) -> Tensor:

@@ -11,7 +11,7 @@ import torch
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..encoder.sharing import encode_once
+from ..encoder.sharing import encode_once, forget
 from ..encoder.token_encoder import TokenEncoder
 from ..networks.backbone import Backbone, Shape
 from ..networks.batch import Batch, Words, WordTable
@@ -118,16 +118,16 @@ class TaskComponent(Saveable, Generic[Result]):
             results = self.run(WordTable([*before, *parts]), placed)
             for stretch, own in zip(group, cut, strict=True):
                 outputs[stretch.reading] += zip(own, results, strict=False)
+        if not self._hands_on():
+            forget(self.encoder, docs)
         return [self.decide(reading, own) for reading, own in outputs.items()]
 
-    def prepare(self, stretches: Sequence[Stretch]) -> list[Words]:
+    def prepare(self, stretches: Sequence[Stretch], *, share: bool = True) -> list[Words]:
         """A trained encoder reads each sample instead, in `encoded`."""
         if self.trained.encoder.tuning:
             return [stretch.words(np.zeros((len(stretch), 0), np.float32)) for stretch in stretches]
-        running = self.nlp.pipeline
-        later = next((running[place + 1 :] for place, (_, each) in enumerate(running) if each is self), [])
         texts = [(stretch.reading.doc, stretch.sentences()) for stretch in stretches]
-        encoded = encode_once(self.encoder, texts, keep=bool(self._sharing(later)))
+        encoded = encode_once(self.encoder, texts, keep=share and self._hands_on())
         return [stretch.words(vectors) for stretch, vectors in zip(stretches, encoded, strict=True)]
 
     def run(self, table: WordTable, samples: Iterable[Sample]) -> Iterator[np.ndarray]:
@@ -142,6 +142,10 @@ class TaskComponent(Saveable, Generic[Result]):
             return batch
         vectors = self.encoder.each_alone([sequence for sample in samples for sequence in sample.sequences()])
         return batch._replace(words=batch.words._replace(encoded=vectors, elsewhere=vectors))
+
+    def _hands_on(self) -> bool:
+        running = self.nlp.pipeline
+        return any(self._sharing(running[place + 1 :]) for place, (_, each) in enumerate(running) if each is self)
 
     def _sharing(self, components: Iterable[tuple[str, Any]]) -> list["TaskComponent[Any]"]:
         """The others that run the same frozen encoder in the same way."""

@@ -46,9 +46,15 @@ class Settings:
 _BY_TASK: dict[str, dict[str, Any]] = {
     "ner": {},
     "textcat": {"batch_size": 8, "epochs": 5, "learning_rate": 2e-3, "dropout": 0.3},
-    "relations": {"epochs": 5, "learning_rate": 2e-3, "dropout": 0.3},
+    "relations": {"epochs": 6, "learning_rate": 1.2e-3, "weight_decay": 1.0, "dropout": 0.3},
 }
-_WHEN_TUNED = {"epochs": 4, "learning_rate": 1e-3, "dropout": 0.15, "word_dropout": 0.0}
+_WHEN_TUNED: dict[str, Any] = {
+    "epochs": 3,
+    "learning_rate": 1e-3,
+    "weight_decay": 0.4,
+    "dropout": 0.15,
+    "word_dropout": 0.0,
+}
 _PAPER_ENCODERS = {"en": "google-bert/bert-base-cased", "es": "google-bert/bert-base-multilingual-cased"}
 _PAPER = {
     "sources": ("wordnet", "dbpedia", "conceptnet", "mesh", "go", "umls"),
@@ -61,15 +67,19 @@ _PAPER = {
 }
 
 
-def settings_for(task: str, preset: str = "default", **chosen: Any) -> Settings:
-    """The task's defaults, under those of the preset, under what is chosen."""
-    if unknown := chosen.keys() - {field.name for field in fields(Settings)}:
-        raise ValueError(f"unknown training setting {min(unknown)!r}")
+def with_preset(preset: str = "default", **chosen: Any) -> dict[str, Any]:
     presets: dict[str, dict[str, Any]] = {
         "default": {},
         "paper": {**_PAPER, "encoder": _PAPER_ENCODERS.get(chosen.get("language", "en"))},
     }
     if preset not in presets:
         raise ValueError(f"unknown preset {preset!r}; use {' or '.join(presets)}")
-    chosen = presets[preset] | chosen
+    return presets[preset] | chosen
+
+
+def settings_for(task: str, /, **chosen: Any) -> Settings:
+    """The task's defaults, under those of any `preset`, under what else is chosen."""
+    chosen = with_preset(**chosen)
+    if unknown := chosen.keys() - {field.name for field in fields(Settings)}:
+        raise ValueError(f"unknown training setting {min(unknown)!r}")
     return Settings(**_BY_TASK[task] | (_WHEN_TUNED if chosen.get("tuning", "frozen") != "frozen" else {}) | chosen)

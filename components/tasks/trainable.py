@@ -99,7 +99,16 @@ class Trainable(TaskComponent[Result]):
         if old:
             network.inherit(old.network)
         encoder = encoder.for_tuning(settings.tuning)
-        self.use(TaskModel(plan.labels, encoder, [*records, *map(VectorRecord.of, added)], network, plan.rules))
+        self.use(
+            TaskModel(
+                plan.labels,
+                encoder,
+                [*records, *map(VectorRecord.of, added)],
+                network,
+                plan.rules,
+                old.linear if old else {},
+            )
+        )
 
     def table_of(
         self, readings: Sequence[Reading], show: Callable[[int, int], None] = lambda done, total: None
@@ -108,7 +117,7 @@ class Trainable(TaskComponent[Result]):
         parts: list[Words] = []
         starts, done = np.cumsum([0, *(len(reading.words) for reading in readings)]).tolist(), 0
         for group in in_groups((each for reading in readings for each in reading.stretches()), _ENCODED_TOGETHER):
-            parts += [words.halved() for words in self.prepare(group)]
+            parts += [words.halved() for words in self.prepare(group, share=False)]
             show(done := done + sum(map(len, group)), starts[-1])
         return WordTable(parts), starts[:-1]
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -74,9 +75,13 @@ def _likeliest_task(nlp: "Language", documents: "list[Document]", labels: list[s
         name
         for name, task in TASKS.items()
         for component in task.components(nlp)
-        if found[name].intersection(component.labels, labels or component.labels)
+        if _folded(found[name]) & _folded(component.labels) & _folded(labels or component.labels)
     ]
     return fitting[-1] if fitting else next((name for name in found if found[name]), "ner")
+
+
+def _folded(labels: Iterable[str]) -> set[str]:
+    return set(map(str.casefold, labels))
 
 
 def _print_scores(result: "Evaluation", *, with_errors: bool) -> None:

@@ -1,6 +1,6 @@
 """Trains a shipped tagger: `python -m ontorim.recipes.taggers en CORPORA -o components/tagger/models/en`.
 
-CORPORA holds the unpacked corpora. The settings were chosen on a quarter of the training sets, so all of those are used.
+CORPORA holds the unpacked corpora. The settings were chosen on quarters of the training sets; nothing is held out.
 """
 
 import argparse

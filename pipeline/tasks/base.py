@@ -1,7 +1,7 @@
 """What training and evaluation ask of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from spacy.language import Language
@@ -41,6 +41,10 @@ class Task(ABC):
 
     @abstractmethod
     def mistakes(self, document: Document, predicted: Items, gold: Items) -> Iterator[Mistake]: ...
+
+    def fit_to(self, nlp: Language, documents: Sequence[Document]) -> None:
+        """Brings the gold into line with the pipeline and with itself."""
+        return
 
     def unrepresented(self, document: Document, doc: Doc, component: Trainable[Any]) -> int:
         """The gold items that the component could not have found."""

@@ -1,11 +1,14 @@
 """Labels of documents and sentences. A document has the labels of its sentences."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import cast
 
+from spacy.language import Language
 from spacy.tokens import Doc
 
+from ontorim.components.classifier.component import Classifier
 from ontorim.components.tasks.gold import Gold
+from ontorim.corpora.labels import in_one_spelling
 from ontorim.corpora.record import Document, Range
 from ontorim.corpora.scoring import ClassScore, LabelledScore
 
@@ -24,6 +27,14 @@ class Classes(Task):
     def keep(self, document: Document, labels: Collection[str]) -> None:
         document.labels = [each for each in document.labels if each.name in labels]
 
+    def fit_to(self, nlp: Language, documents: Sequence[Document]) -> None:
+        """Labels that differ only in letter case are one, in the pipeline's spelling if it has one."""
+        classifiers = cast(list[Classifier], self.components(nlp))
+        list(in_one_spelling(documents, [label for each in classifiers for label in each.trained.labels]))
+        labels = self.labels_of(each for each in documents if each.labelled == "sentence")
+        if any(labels.intersection(each.labels) and not each.labels_sentences for each in classifiers):
+            raise ValueError("the gold labels sentences and the pipeline labels documents; pass --level document")
+
     def gold(self, document: Document, doc: Doc) -> Gold:
         units: dict[Range | None, set[str]] = {unit: set() for unit in _units(document)}
         for label, unit in _given(document):
@@ -32,8 +43,6 @@ class Classes(Task):
 
     def compare(self, document: Document, doc: Doc) -> tuple[Items, Items]:
         predicted: Items = {(each.name, each.span) for each in predicted_labels(doc)}
-        if document.labelled == "sentence" and doc.cats and not any(unit for _, unit in predicted):
-            raise ValueError("the gold labels sentences and the pipeline labels documents; pass --level document")
         return _at_level(document, predicted), _given(document)
 
     def mistakes(self, document: Document, predicted: Items, gold: Items) -> Iterator[Mistake]:

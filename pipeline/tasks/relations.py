@@ -1,8 +1,9 @@
 """Relations are right if their label and both arguments are. Mentions that a corpus calls equivalent are one argument,
 and so are those of one concept where it relates concepts, as PubTator does."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 from typing import Any, cast
 
@@ -21,6 +22,9 @@ from .mistakes import Mention, Mistake, excerpt
 
 Argument = tuple[str, tuple[Range, ...]]
 """The first of its mentions; or the id of a concept, or of a missing annotation, with no range."""
+_RELATES_CONCEPTS = "relates concepts"
+
+logger = logging.getLogger("ontorim")
 
 
 class Relations(Task):
@@ -72,6 +76,20 @@ class Relations(Task):
         return len(arguments.gold.keys() - arguments.items(possible))
 
 
+def settle_level(documents: Sequence[Document]) -> None:
+    """A corpus relates mentions or concepts, whichever it does more often, also in documents without a relation."""
+    kinds = Counter(not each.arguments for document in documents for each in document.relations if _ends(each))
+    if kinds[True]:
+        by_concept = kinds[True] > kinds[False]
+        if kinds[False]:
+            logger.info(
+                "Leaving out %d relations between %s", min(kinds.values()), "mentions" if by_concept else "concepts"
+            )
+        for document in documents:
+            document.relations = [each for each in document.relations if (not each.arguments) == by_concept]
+            document.collection = {**document.collection, _RELATES_CONCEPTS: by_concept}
+
+
 class _Arguments:
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -81,6 +99,8 @@ class _Arguments:
         for relation in document.relations:
             if relation.metadata.get("kind") == "equivalence":
                 same = [entities[target] for _, target in relation.arguments if target in entities]
+                joined = {self.of(each)[0] for each in same}
+                same += [each for each, (name,) in self._names.items() if name in joined]
                 self._names.update({each: [min(same)] for each in same})
         self.gold: dict[tuple[str, Any], tuple[str, str]] = {}
         for relation in document.relations:
@@ -91,9 +111,10 @@ class _Arguments:
                 roles = [role for role, _ in relation.arguments if role]
                 names = (roles[0], roles[1]) if len(set(roles)) == 2 else ("Arg1", "Arg2")
                 self.gold[relation.label, self._ordered(head, tail)] = names
-        if not any(each.arguments for each in document.relations) and self.gold:
+        if document.collection.get(_RELATES_CONCEPTS):
             for each in document.annotations:
-                concepts: list[Argument] = [(_code(concept), ()) for concept in each.concepts]
+                ids = each.concepts or [*filter(None, [each.metadata.get("identifier")])]
+                concepts: list[Argument] = [(_code(concept), ()) for concept in ids if concept != "-1"]
                 self._names[each.label, document.ranges_of(each)] = concepts
 
     def of(self, entity: Entity) -> list[Argument]:

@@ -5,22 +5,20 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
-from spacy.tokens import Doc
 
 from ontorim.components.networks.batch import WordTable
-from ontorim.components.tasks.gold import Gold
 from ontorim.components.tasks.learner import Learner
 from ontorim.components.tasks.samples import Lesson
 from ontorim.components.tasks.settings import Settings
 from ontorim.components.tasks.trainable import Trainable
-from ontorim.corpora.record import Document
 from ontorim.corpora.scoring import LabelledScore
 
 from ..tasks import TASKS
 from .checkpoints import Checkpoint, RunState
+from .examples import Example
 
 _FEWEST_STEPS = 300  # a small corpus is passed over several times in each epoch
 _NOISE = 0.2  # two like models' F1 on n gold items differs by about this, over the root of n
@@ -31,12 +29,6 @@ Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 """Given a description, it gives a function that takes how much is done, and of how much."""
 
 logger = logging.getLogger("ontorim")
-
-
-class Example(NamedTuple):
-    document: Document
-    doc: Doc
-    gold: Gold
 
 
 @contextmanager

@@ -2,27 +2,26 @@
 
 import hashlib
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
 from spacy.language import Language
 
-from ontorim.components.gazetteer.component import Gazetteer
+from ontorim.components.gazetteer.component import gazetteers_of
 from ontorim.components.tasks.component import choose_device
-from ontorim.components.tasks.settings import Settings, settings_for
+from ontorim.components.tasks.settings import Settings, settings_for, with_preset
 from ontorim.components.tasks.trainable import Trainable
-from ontorim.corpora.record import Document
+from ontorim.ontologies.catalog import open_source
+from ontorim.ontologies.store import Store
 
-from ..annotation import give_entities, process
-from ..gold_corpora import hold_out
-from ..loading import GAZETTEER, load_pipeline, matching_pipeline
+from ..loading import load_pipeline, matching_pipeline
 from ..tasks import TASKS, Task
 from .checkpoints import Checkpoint
-from .fitting import Example, Progress, fit, no_progress
+from .examples import Corpus, Example, rehearsed, split_examples
+from .fitting import Progress, fit, no_progress
 
-Corpus = Sequence[Document]
 logger = logging.getLogger("ontorim")
 
 
@@ -48,45 +47,36 @@ class Run:
                 raise ValueError(f"the pipeline {self.start} is for the language {nlp.lang!r}")
         else:
             nlp = matching_pipeline(settings.language, settings.sources)
+        documents = [each for corpus in self.corpora for each in corpus]
+        TASKS[self.task].fit_to(nlp, [*documents, *(each for corpus in self.dev for each in corpus)])
         if self.task == "relations" and not self.given_entities:
             tagged = {label for each in TASKS["ner"].components(nlp) for label in each.trained.labels}
-            if not TASKS["ner"].labels_of(each for corpus in self.corpora for each in corpus) <= tagged:
-                logger.info("First the entities, so that the pipeline can read plain text")
+            if not TASKS["ner"].labels_of(documents) <= tagged:
                 self._train(nlp, TASKS["ner"])
-                logger.info("Now the relations")
         self._train(nlp, TASKS[self.task])
         return nlp
 
     def _train(self, nlp: Language, task: Task) -> None:
-        annotated = [task.labels_of(corpus) for corpus in self.corpora]
-        labels: set[str] = set().union(*annotated)
+        labels = task.labels_of(each for corpus in self.corpora for each in corpus)
         component, is_new = _component(nlp, task, labels)
         settings = self._settings(nlp, component, is_new)
-        is_partial = any(own != labels for own in annotated)
-        parts = [hold_out(corpus, 0 if self.dev else settings.dev_share) for corpus in self.corpora]
-        train, dev = [], []
-        for (rest, held), own in zip(parts, annotated, strict=True):
-            train += _examples(nlp, task, rest, own if is_partial else None)
-            dev += _examples(nlp, task, held, own if is_partial else None)
-        for corpus in self.dev:
-            is_apart = is_partial or not is_new
-            dev += _examples(nlp, task, corpus, task.labels_of(corpus) if is_apart else None)
-        if not any(task.labels_in(each.document) for each in dev):
-            train, dev = train if self.dev else train + dev, []
-            logger.info("There is no dev set, so the last epoch is kept")
-        elif not self.dev:
-            logger.info("Holding out %d of the %d documents as a dev set", len(dev), len(train) + len(dev))
-        if not is_new and (untaught := set(component.trained.labels) - labels):
-            is_partial = True
-            train = _rehearsed(component, train, untaught) if task.name == "ner" else train
+        logger.info("Training %s%s", component.name, "" if is_new else " further")
+        untaught = set() if is_new else set(component.trained.labels) - labels
+        if untaught and task.name != "ner":
+            raise ValueError(
+                f"{component.name} would forget {', '.join(sorted(untaught))}, which the corpus lacks; "
+                "add documents with those labels to it, or rename its labels to train another component"
+            )
+        train, dev = split_examples(nlp, task, self.corpora, self.dev, settings.dev_share)
+        was_partial = not is_new and component.trained.rules.get("partial", False)
+        if untaught:
+            train = rehearsed(component, train, untaught)
             dev = [each._replace(gold=replace(each.gold, annotated=each.gold.annotated or labels)) for each in dev]
 
-        stores = cast(Gazetteer, nlp.get_pipe(GAZETTEER)).stores if GAZETTEER in nlp.pipe_names else {}
-        was_partial = not is_new and component.trained.rules.get("partial", False)
         component.device = choose_device(settings.device)  # not in the config: the pipeline must open without a GPU
-        surveyed = train if self.dev else train + dev
-        component.begin([each[1:] for each in surveyed], stores.values(), settings, anew=is_new)
-        component.trained.rules["partial"] = is_partial or was_partial
+        surveyed = train if self.dev else train + dev  # a rare label may have been held out
+        component.begin([each[1:] for each in surveyed], _sources(nlp, settings), settings, anew=is_new)
+        component.trained.rules["partial"] = was_partial or bool(untaught) or any(each.gold.annotated for each in train)
         if unrepresented := sum(task.unrepresented(each.document, each.doc, component) for each in train):
             logger.info("%d training %s", unrepresented, task.unrepresented_because)
         checkpoint = None
@@ -97,18 +87,26 @@ class Run:
         _describe(nlp, component, settings, {"documents": len(train), "dev_documents": len(dev), **asdict(state)})
         if score:
             nlp.meta["performance"] = score.as_dict()
+            overall = score.overall
+            logger.info(
+                "F1 %.1f on dev's %d gold %s(s), which also guided training", 100 * overall.f1, overall.gold, task.item
+            )
 
     def _settings(self, nlp: Language, component: Trainable[Any], is_new: bool) -> Settings:
-        """A model that learns on keeps its own, unless others are chosen."""
-        inherited: dict[str, Any] = {"language": nlp.lang}
-        if not is_new:
-            encoder, shape = component.trained.encoder, component.trained.network.shape
-            fixed = {"encoder": encoder.name, "hidden_width": shape.hidden_width}
-            if changed := [name for name, value in fixed.items() if self.chosen.get(name, value) != value]:
-                raise ValueError(f"a trained model keeps its {changed[0].replace('_', ' ')}, {fixed[changed[0]]}")
-            inherited |= {**fixed, "tuning": encoder.tuning or "frozen"}
-            inherited |= {"top_k": shape.top_k, "literal_top_k": shape.literal_top_k}
-        return settings_for(component.task, **inherited | self.chosen)
+        """A model that learns on keeps its own, unless others are chosen. A new one shares a frozen encoder."""
+        chosen = with_preset(**{"language": nlp.lang, **self.chosen})
+        if is_new:
+            encoders = (each.trained.encoder for _, each in nlp.pipeline if isinstance(each, Trainable) and each.labels)
+            frozen = next((each.name for each in encoders if not each.tuning), None)
+            return settings_for(component.task, **{"encoder": frozen, **chosen})
+        encoder, shape = component.trained.encoder, component.trained.network.shape
+        fixed = {"encoder": encoder.name, "hidden_width": shape.hidden_width}
+        if changed := [name for name, value in fixed.items() if chosen.get(name, value) != value]:
+            raise ValueError(f"a trained model keeps its {changed[0].replace('_', ' ')}, {fixed[changed[0]]}")
+        if chosen.get("sources") == [] and component.trained.sources:
+            raise ValueError("a trained model keeps its sources")
+        own = {"tuning": encoder.tuning or "frozen", "top_k": shape.top_k, "literal_top_k": shape.literal_top_k}
+        return settings_for(component.task, **fixed | own | chosen)
 
 
 def train(task: str, documents: Corpus, dev: Corpus = (), **settings: Any) -> Language:
@@ -126,30 +124,11 @@ def _component(nlp: Language, task: Task, labels: set[str]) -> tuple[Trainable[A
     return cast(Trainable[Any], nlp.add_pipe(task.factory, name, before=readers[0] if readers else None)), True
 
 
-def _examples(nlp: Language, task: Task, documents: Corpus, annotated: Collection[str] | None) -> list[Example]:
-    examples = []
-    with nlp.select_pipes(disable=[name for name, each in nlp.pipeline if isinstance(each, Trainable)]):
-        for document, doc in process(nlp, documents):
-            if task.name == "relations":
-                give_entities(doc, document, task_labels=None)
-            examples.append(Example(document, doc, replace(task.gold(document, doc), annotated=annotated)))
-    return examples
-
-
-def _rehearsed(tagger: Trainable[Any], examples: list[Example], untaught: set[str]) -> list[Example]:
-    """The tagger's own entities stand in for the labels that the new corpus lacks, so that it does not forget them."""
-    rehearsed = []
-    for example, doc in zip(examples, tagger.pipe(each.doc for each in examples), strict=True):
-        gold = example.gold
-        taken = {offset for _, ranges in gold.mentions for each in ranges for offset in range(*each)}
-        own = {
-            (span.label_, ((span.start_char, span.end_char),))
-            for span in doc.ents
-            if span.label_ in untaught and taken.isdisjoint(range(span.start_char, span.end_char))
-        }
-        annotated = gold.annotated and {*gold.annotated, *untaught}
-        rehearsed.append(example._replace(gold=replace(gold, mentions={*gold.mentions, *own}, annotated=annotated)))
-    return rehearsed
+def _sources(nlp: Language, settings: Settings) -> list[Store]:
+    """Those that are chosen, or else all of the pipeline's."""
+    stores = [store for each in gazetteers_of(nlp) for store in each.stores.values()]
+    chosen = {open_source(source).name for source in settings.sources or ()}
+    return [store for store in stores if settings.sources is None or store.name in chosen]
 
 
 def _fingerprint(component: Trainable[Any], examples: list[Example], settings: Settings) -> str:

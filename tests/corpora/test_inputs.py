@@ -1,6 +1,7 @@
 import pytest
 
-from ontorim.corpora.inputs import find_inputs, read_documents
+from ontorim.cli.options import INPUT_FORMATS
+from ontorim.corpora.inputs import FORMATS, find_inputs, read_documents
 
 PUBTATOR = (
     "1|t|Flu study\n1|a|Aspirin helps.\n1\t10\t17\tAspirin\tChemical\tD001241|-1\n1\tCID\tD1\tD2\n\n2|t|Two\n2|a|\n"
@@ -66,3 +67,7 @@ def test_bad_input_names_the_file_and_the_cause(write, name, content, message):
 def test_real_pubtator_has_its_published_counts(unpacked, archive, file, documents, mentions):
     read_ones = read(unpacked(f"corpora/{archive}") / file)
     assert (len(read_ones), sum(each.placed for one in read_ones for each in one.annotations)) == (documents, mentions)
+
+
+def test_the_command_offers_every_format():
+    assert sorted(INPUT_FORMATS) == sorted(FORMATS)

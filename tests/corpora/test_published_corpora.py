@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from ontorim.corpora.inputs import find_inputs, read_documents
 from ontorim.corpora.record import Label
-from ontorim.evaluation import read_gold
+from ontorim.gold_corpora import read_gold
 
 
 def read(path, format=None):
@@ -159,3 +159,8 @@ def test_published_counts(unpacked, corpus, part, documents, annotations, relati
     assert (len(found), len(placed)) == (documents or len(found), annotations or len(placed))
     kinds = [each.metadata.get("kind") for document in found for each in document.relations]
     assert (kinds.count(None), placed.count(False)) == (relations, unplaced)
+
+
+def test_conll_tags_without_a_label(write):
+    [document] = read_documents(find_inputs([write("a.conll", "lung\tB\ncancer\tI\nkills\tO\n")]))
+    assert [(each.label, document.text_of(each)) for each in document.annotations] == [("Entity", "lung cancer")]

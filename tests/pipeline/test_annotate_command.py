@@ -98,6 +98,7 @@ def test_a_users_ontology_needs_no_step_before_it(cli, examples):
 def test_spanish_with_everyday_words_on_request(cli, examples):
     output = cli("annotate", examples / "caso_es.txt", "--pipeline", "es", "--general")[1]
     assert any("fiebre" in line and "wordnet" in line for line in output.splitlines())
+    assert "[enalapril NORMALIZABLES]" in output
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 import spacy
@@ -87,3 +88,18 @@ def test_tasks_share_one_pass_of_the_encoder(topics, monkeypatch):
     monkeypatch.setattr(type(encoder), "_encode_quantised", lambda *given: windows.append(given) or encode(*given))
     assert [doc.cats for doc in nlp.pipe([text, text])] == [pytest.approx(spacy.load(topics)(text).cats, abs=1e-5)] * 2
     assert (len(windows), together._.labels, together.ents[0].text) == (2 + 1, ["cancer"], "heart")
+
+
+def test_runs_that_would_lose_a_label_or_never_see_it_absent_are_refused(topics, cli, write, tmp_path):
+    cancer, other = (write(f"{name}.csv", f"text,label\nflu,{name}\ncold,{name}\n") for name in ("cancer", "other"))
+    command = "train", "textcat", "-o", tmp_path / "m", "--train", cancer
+    assert "give all classes' files to one --train" in cli(*command, "--train", other, "--no-ontology")[2]
+    assert "would forget infection" in cli(*command, other, "--pipeline", topics)[2]
+
+
+def test_a_classifier_learns_on_and_takes_labels_in_any_case(topics):
+    documents = toy.topics(3, 30)
+    for each in documents:
+        each.labels = [replace(label, name=label.name.upper()) for label in each.labels]
+    nlp = Run("textcat", [documents], chosen={"sources": ["go"], "epochs": 2}, start=str(topics)).train()
+    assert sorted(nlp(BOTH)._.labels) == ["cancer", "infection"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ontorim.corpora.record import Document
 from ontorim.corpora.scoring import LabelledScore
-from ontorim.mistakes import find_mistakes
+from ontorim.tasks.mistakes import find_mistakes
 
 GOLD = "1|t|Aspirin and metformin caused severe asthma in winter.\n" + "".join(
     f"1\t{start}\t{end}\t{text}\t{label}\n"
@@ -46,7 +46,7 @@ def test_every_wrong_or_missed_mention_is_listed_once(labels, spans):
 
 def test_the_command_lists_errors_and_counts_what_tags_cannot_hold(cli, write):
     path = write("gold.pubtator", GOLD)
-    scores = json.loads(cli("evaluate", path, "--json", "--errors")[1])
+    scores = json.loads(cli("evaluate", path, "--json", "--errors", "--labels", "Chemical", "Disease")[1])
     assert [each["kind"] for each in scores["errors"]] == ["label", "spurious", "boundary", "missed"]
     assert (scores["gold"], scores["unrepresented"], scores["f1_interval"]) == (3, 1, None)
     output = cli("evaluate", path, path, "--errors")[1]

@@ -6,7 +6,7 @@ import toy
 from spacy.tokens import DocBin
 
 from ontorim.annotation import give_entities
-from ontorim.components.extensions import RELATIONS, place_of
+from ontorim.components.extensions import place_of, store_relations
 from ontorim.corpora.brat import write_brat
 from ontorim.corpora.inputs import find_inputs, read_documents
 from ontorim.corpora.record import Annotation, Document, Relation
@@ -35,6 +35,7 @@ def test_plain_text_gets_entities_and_directed_relations(model):
     assert list(map(relations, docs)) == [FOUND, [], []]
     [stored] = DocBin().from_bytes(DocBin(store_user_data=True, docs=docs[:1]).to_bytes()).get_docs(nlp.vocab)
     assert (relations(stored), stored._.relations[0].head.label_) == (FOUND, "Drug")
+    assert relations(list(docs[0].sents)[1].as_doc(copy_user_data=True)) == []
     assert relations(nlp(f"{TEXT} " * 300)) == FOUND * 300
 
 
@@ -53,12 +54,13 @@ def test_evaluating_on_given_and_on_predicted_entities(model, cli, tmp_path):
     far = Document("far", "Aspirin helps. It rained. The heart suffers.")
     far.annotations = [Annotation("Drug", [(0, 7)], id="T1"), Annotation("Organ", [(30, 35)], id="T2")]
     far.relations = [Relation("harms", [("Cause", "T1"), ("Theme", "T2")], "R1")]
-    write_brat([*documents, far], tmp_path)
+    write_brat([*documents, Document("bare", TEXT), far], tmp_path)
     gold = 1 + sum(len(each.relations) for each in documents)
     for options in ([], ["--predicted-entities"]):
         scores = json.loads(cli("evaluate", tmp_path, "--pipeline", model, "--json", "--errors", *options)[1])
         assert (scores["task"], scores["gold"], scores["unrepresented"]) == ("relations", gold, 1)
-        assert 0.9 < scores["f1"] < 1 and scores["errors"][-1]["gold"]["text"] == "Aspirin > heart"
+        assert [each["gold"]["text"] for each in scores["errors"] if each["document"] == "far"] == ["Aspirin > heart"]
+        assert scores["f1"] > 0.85 and any(each["document"] == "bare" for each in scores["errors"]) == bool(options)
     assert json.loads(cli("evaluate", tmp_path, "--pipeline", model, "--json", "--task", "ner")[1])["gold"] == 92
 
 
@@ -76,7 +78,7 @@ def scored(en, document, predicted):
     doc = en.make_doc(document.text)
     give_entities(doc, document, None)
     places = list(map(place_of, doc.spans["ontorim.entities"]))
-    doc.user_data[RELATIONS] = [(label, places[head], places[tail], 1.0) for label, head, tail in predicted]
+    store_relations(doc, [(label, places[head], places[tail], 1.0) for label, head, tail in predicted])
     found, gold = TASKS["relations"].compare(document, doc)
     return len(found & gold), len(found), len(gold)
 

@@ -13,8 +13,9 @@ from ontorim.components.tasks.settings import settings_for
 from ontorim.corpora.brat import write_brat
 from ontorim.corpora.record import Annotation, Document
 from ontorim.evaluation import evaluate
-from ontorim.gold_corpora import hold_out
+from ontorim.loading import matching_pipeline
 from ontorim.tasks import TASKS
+from ontorim.training.examples import split_examples
 from ontorim.training.fitting import _has_stalled
 from ontorim.training.run import Run, train
 
@@ -83,12 +84,15 @@ def test_training_stops_only_after_it_has_begun_to_learn():
     assert not any(_has_stalled(scores, 2) for scores in ([0.5, 0.7, 0.6], [0.0] * 5, [None] * 5, [0.7, 0.6, 0.7]))
 
 
-def test_the_held_out_part_ignores_order_and_keeps_copies_together():
-    documents = toy.entities(0, 200)
-    rest, held = hold_out(documents, 0.1)
-    assert len(rest) + len(held) == 200 > 5 * len(held) > 0
-    assert {each.text for each in rest}.isdisjoint(each.text for each in held)
-    assert hold_out(documents[::-1], 0.1)[1] == held[::-1]
+def test_the_held_out_part_ignores_order_and_no_copy_of_it_is_trained_on():
+    documents, nlp = toy.entities(0, 200), matching_pipeline("en", [])
+
+    def texts(*corpora):
+        return [{each.document.text for each in part} for part in split_examples(nlp, TASKS["ner"], corpora, [], 0.1)]
+
+    rest, held = texts(documents, documents[:60])
+    assert rest.isdisjoint(held) and len(rest) > 4 * len(held) > 0
+    assert texts(documents[59::-1], documents[::-1]) == [rest, held]
 
 
 def test_each_corpus_teaches_only_its_own_labels():
@@ -130,7 +134,7 @@ def test_a_trained_local_encoder_travels_with_its_pipeline(tuning, tiny_encoder,
 
 
 def test_the_paper_preset(cli, tiny_encoder, tmp_path):
-    paper = settings_for("ner", "paper")
+    paper = settings_for("ner", preset="paper")
     assert (len(paper.sources) + 1, paper.literal_top_k, paper.hidden_width, paper.learning_rate) == (
         7,
         True,

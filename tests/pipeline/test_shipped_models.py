@@ -1,0 +1,33 @@
+import json
+
+from ontorim.corpora.record import Document
+from ontorim.recipes.taggers import LABEL_MAPS, without_copies
+
+
+def test_en_tags_six_kinds_and_a_patient_is_no_species(en):
+    doc = en("In patients and in mice with colitis, aspirin lowered TNF in macrophages of the spleen.")
+    assert [(entity.text, entity.label_) for entity in doc.ents] == [
+        ("mice", "Species"),
+        ("colitis", "Disease"),
+        ("aspirin", "Chemical"),
+        ("TNF", "Gene"),
+        ("macrophages", "Cell"),
+        ("spleen", "Anatomy"),
+    ]
+
+
+def test_en_on_bc5cdr_dev(cli, unpacked):
+    scores = json.loads(cli("evaluate", unpacked("corpora/bc5cdr") / "CDR_DevelopmentSet.PubTator.txt", "--json")[1])
+    assert (scores["gold"], scores["f1"] >= 0.88) == (9591, True)
+
+
+def test_en_on_cancer_genetics_dev(cli, unpacked):
+    gold, label_map = unpacked("corpora/bionlp13cg") / "devel", LABEL_MAPS / "cancer-genetics.toml"
+    scores = json.loads(cli("evaluate", gold, "--label-map", label_map, "--json")[1])["labels"]
+    for label, least in {"Gene": 0.8, "Species": 0.8, "Cell": 0.75, "Anatomy": 0.75}.items():
+        assert scores[label]["f1"] >= least, label
+
+
+def test_another_corpus_copy_of_an_evaluation_document_is_left_out():
+    copy, other = Document("123", "a"), Document("1234", "b")
+    assert without_copies([[copy, other]], [Document("PMID-123", "a")]) == [[other]]
