@@ -7,7 +7,7 @@ import numpy as np
 import spacy
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import filter_spans, minibatch
 from tasks import Benchmark
@@ -43,7 +43,8 @@ def linear_scores(texts: list, targets: np.ndarray, balanced: bool, **features: 
     vectoriser = TfidfVectorizer(min_df=2, sublinear_tf=True, **features)
     rows, weights = vectoriser.fit_transform(texts), "balanced" if balanced else None
     models = [
-        LinearSVC(class_weight=weights, random_state=0).fit(rows, own) if own.any() else None for own in targets.T
+        LinearSVC(class_weight=weights, max_iter=10_000, random_state=0).fit(rows, own) if own.any() else None
+        for own in targets.T
     ]
 
     def scores(new_texts: list) -> np.ndarray:
@@ -103,6 +104,11 @@ def pair_classifier(nlp: spacy.Language, train: list[Document]) -> Annotate:
     return annotate
 
 
+def is_learnable(span: Span | None) -> bool:
+    """spaCy refuses an entity with white space at an end, or a sentence's start inside."""
+    return bool(span) and span.text == span.text.strip() and not any(token.is_sent_start for token in span[1:])
+
+
 def recogniser(nlp: spacy.Language, train: list[Document]) -> Annotate:
     spacy.util.fix_random_seed(0)
     examples = []
@@ -111,7 +117,7 @@ def recogniser(nlp: spacy.Language, train: list[Document]) -> Annotate:
         spans = (
             doc.char_span(each.fragments[0][0], each.fragments[-1][1], each.label) for each in document.annotations
         )
-        doc.set_ents(filter_spans(filter(None, spans)))
+        doc.set_ents(filter_spans(filter(is_learnable, spans)))
         examples.append(Example(to_doc(nlp, document), doc))
     trained = spacy.blank(nlp.lang, vocab=nlp.vocab)
     ner = trained.add_pipe("ner")

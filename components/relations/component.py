@@ -1,6 +1,6 @@
 """The component `ontorim_relations`, which sets `doc._.relations`."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import product
@@ -32,12 +32,9 @@ from ..tasks.features import Reading, Stretch
 from ..tasks.gold import Gold, GoldRelation
 from ..tasks.model import TaskModel
 from ..tasks.samples import Lesson, Sample
-from ..tasks.trainable import Plan, Trainable, extended
-from .arguments import arguments_in
-from .candidates import Candidates, Pair, role_count
-
-_FURTHEST = 2  # sentences between related entities
-_WORTH_REACHING = 0.05  # the share of relations that must lie at a distance for pairs to be tried there
+from ..tasks.trainable import Plan, Trainable
+from .candidates import Candidates, Pair
+from .constraints import learn_constraints
 
 
 class RelationExtractor(Trainable[list[StoredRelation]]):
@@ -91,40 +88,7 @@ class RelationExtractor(Trainable[list[StoredRelation]]):
         store_relations(doc, [*others, *result])
 
     def plan(self, examples: Sequence[tuple[Reading, Gold]], earlier: Plan | None) -> Plan:
-        old = earlier.rules if earlier else {"constraints": [], "reversible": [], "entities": [], "roles": {}}
-        constraints, reversible, roles = set(map(tuple, old["constraints"])), set(old["reversible"]), {**old["roles"]}
-        entities: set[str] = set()
-        distances: Counter[int] = Counter()
-        counts: list[int] = [0]
-        for reading, gold in examples:
-            arguments = {each.place: each for each in arguments_in(reading)}
-            entities.update(each.label for each in arguments.values())
-            by_pair: dict[frozenset[Place], set[tuple[str, Place]]] = defaultdict(set)
-            for label, heads, tails, names in gold.relations:
-                pairs = [(arguments[a], arguments[b]) for a, b in product(heads, tails) if {a, b} <= arguments.keys()]
-                if pairs:
-                    head, tail = min(pairs, key=lambda pair: abs(pair[0].sentence - pair[1].sentence))
-                    distances[abs(head.sentence - tail.sentence)] += 1
-                    constraints.add((label, head.label, tail.label))
-                    reversible.update([label] * (head.label == tail.label and tail < head))
-                    roles.setdefault(label, list(names))
-                    by_pair[frozenset((head.place, tail.place))].add((label, head.place))
-            counts += map(len, by_pair.values())
-        if not distances:
-            raise ValueError("no training relation joins two mentions; check the corpus")
-        common = [far for far in range(_FURTHEST + 1) if distances[far] >= _WORTH_REACHING * distances.total()]
-        labels = extended(earlier.labels if earlier else [], roles)
-        rules = {
-            "entities": extended(old["entities"], entities),
-            "constraints": sorted(map(list, constraints)),
-            "reversible": sorted(reversible),
-            "roles": roles,
-            "reach": max(*common, old.get("reach", 0), 0),
-            "votes": choices.EVEN_VOTES,
-            "choice": choices.choice_for(counts),
-            "thresholds": dict.fromkeys(labels, 0.5),
-        }
-        return Plan(labels, rules, role_count(len(extended(old["entities"], entities))))
+        return learn_constraints(examples, earlier)
 
     def lessons(self, reading: Reading, gold: Gold) -> list[Lesson]:
         samples = [sample for stretch in reading.stretches() for sample in self.samples(stretch)]

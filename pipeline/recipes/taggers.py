@@ -7,6 +7,7 @@ import argparse
 import logging
 import re
 from pathlib import Path
+from typing import Any
 
 from ontorim.corpora.record import Document
 
@@ -17,7 +18,6 @@ from ..training.run import Run
 
 LABEL_MAPS = Path(__file__).parent / "labels"
 ENGLISH_LABELS = ("Chemical", "Disease", "Gene", "Species", "Cell", "Anatomy")
-SPANISH_LABELS = ("NORMALIZABLES", "NO_NORMALIZABLES", "PROTEINAS")  # the shared task does not score UNCLEAR
 EVALUATION_SETS = (
     "bc5cdr/CDR_DevelopmentSet.PubTator.txt",
     "bionlp13cg/devel",
@@ -25,7 +25,7 @@ EVALUATION_SETS = (
     "chemprot/chemprot_development",
     "ncbi-disease/NCBIdevelopset_corpus.txt",
 )
-SETTINGS = {"en": {"epochs": 12}, "es": {"epochs": 14}}
+SETTINGS: dict[str, dict[str, Any]] = {"en": {"epochs": 12}, "es": {"epochs": 20, "batch_size": 24, "dropout": 0.35}}
 
 logger = logging.getLogger("ontorim")
 
@@ -56,7 +56,7 @@ def without_copies(corpora: list[list[Document]], evaluated: list[Document]) -> 
 
 
 def spanish_corpora(folder: Path) -> list[list[Document]]:
-    return [read_gold([folder / "pharmaconer/train"], labels=SPANISH_LABELS)]
+    return [read_gold([folder / "pharmaconer/train"])]
 
 
 def _pubmed_id(document: Document) -> str:
