@@ -11,7 +11,8 @@ import spacy
 import ontorim
 from ontorim.components.tasks.knowledge import MatchVectors
 from ontorim.components.tasks.releases import VectorRecord
-from ontorim.gold_corpora import evaluate, read_gold
+from ontorim.evaluation import evaluate
+from ontorim.gold_corpora import read_gold
 from ontorim.ontologies.building import compile_files, compile_part
 from ontorim.ontologies.bundles import open_bundled
 from ontorim.ontologies.catalog import open_source, remove_source
@@ -57,7 +58,7 @@ def test_the_tagger_follows_meshs_2014_descriptors_and_says_so(en, data, unpacke
     assert not reads(nlp, "mesh").bundled
     assert "trained on the bundled mesh (2024), and now reads your mesh (2014)" in caplog.text
     gold = read_gold([unpacked("corpora/bc5cdr") / "CDR_DevelopmentSet.PubTator.txt"])
-    assert evaluate(en, gold).overall.f1 - evaluate(nlp, gold).overall.f1 < 0.015
+    assert evaluate(en, gold).score.overall.f1 - evaluate(nlp, gold).score.overall.f1 < 0.015
 
 
 def test_open_english_wordnet_is_matched_while_the_model_keeps_princetons(en, data, tmp_path):

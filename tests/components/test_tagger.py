@@ -14,6 +14,7 @@ ENTITIES = [
     ("acute renal failure", "Disease"),
     ("haloperidol", "Chemical"),
     ("catalepsy", "Disease"),
+    ("rats", "Species"),
 ]
 
 
@@ -21,7 +22,7 @@ def entities(doc):
     return [(" ".join(entity.text.split()), entity.label_) for entity in doc.ents]
 
 
-def test_finds_chemicals_and_diseases(en):
+def test_finds_entities(en):
     assert entities(en(TEXT)) == ENTITIES
 
 
