@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 
 from .label_cells import as_cell, labels_in
 from .record import Annotation, Document, Label, Metadata
@@ -63,8 +62,7 @@ def labelled_by_infons(documents: Iterable[Document], names: Sequence[str]) -> I
 
 
 def label_annotations(document: Document) -> list[Annotation]:
-    taken = {each.id for each in document.annotations} | {each.id for each in document.relations}
-    free_ids = (name for name in map("L{}".format, count(1)) if name not in taken)
+    free_ids = document.free_ids("L")
     annotations = []
     for label in sorted(document.labels, key=lambda each: each.span or ()):
         if label.span:

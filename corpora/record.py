@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, Literal
 
 MAX_CHARACTERS = 10_000_000
@@ -82,6 +83,11 @@ class Document:
                 start = ranges.pop()[0]
             ranges.append((start, end))
         return tuple(ranges)
+
+    def free_ids(self, letter: str) -> Iterator[str]:
+        """Numbered ids that no annotation or relation has now."""
+        taken = {each.id for each in self.annotations} | {each.id for each in self.relations}
+        return (name for number in count(1) if (name := f"{letter}{number}") not in taken)
 
     def leaves(self) -> Iterator[Passage]:
         """The passages that hold text themselves."""

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from itertools import count
 from typing import Any
 
 from spacy.language import Language
@@ -123,7 +122,7 @@ def _add_annotations(document: Document, doc: Doc, stores: list[Store]) -> None:
     earlier = {
         (each.label, document.ranges_of(each), *each.concepts) for each in document.annotations if _is_ours(each)
     }
-    free_ids = _free_ids(document, "T")
+    free_ids = document.free_ids("T")
     for each in sorted(found, key=lambda each: each.fragments[0][0]):
         if (each.label, document.ranges_of(each), *each.concepts) not in earlier:
             each.id = next(free_ids)
@@ -135,7 +134,7 @@ def _add_relations(document: Document, doc: Doc, roles: dict[str, list[str]]) ->
         return
     annotations = {(each.label, document.ranges_of(each)): each for each in reversed(document.annotations)}
     earlier = {(each.label, *(id for _, id in each.arguments)) for each in document.relations if _is_ours(each)}
-    annotation_ids, relation_ids = _free_ids(document, "T"), _free_ids(document, "R")
+    annotation_ids, relation_ids = document.free_ids("T"), document.free_ids("R")
     for label, head, tail, score in found:
         ends = [annotations[entity_at(document, place)] for place in (head, tail)]
         for each in ends:
@@ -150,8 +149,3 @@ def _add_relations(document: Document, doc: Doc, roles: dict[str, list[str]]) ->
 def _is_ours(item: Annotation | Relation) -> bool:
     """Ontorim's own output gets no second copy of the same annotations. In brat they carry no mark."""
     return not item.metadata or item.metadata.get("annotator") == ANNOTATOR
-
-
-def _free_ids(document: Document, letter: str) -> Iterator[str]:
-    taken = {each.id for each in document.annotations} | {each.id for each in document.relations}
-    return (name for number in count(1) if (name := f"{letter}{number}") not in taken)

@@ -12,13 +12,14 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from torch import Tensor
 
+from .. import extensions
 from ..extensions import LABELS, SENTENCE_LABELS
 from ..networks import choices, linear
 from ..networks.backbone import Backbone
 from ..networks.batch import Batch
 from ..networks.classifier import ClassifierNetwork, pool, to_scores
 from ..tasks.component import Outputs
-from ..tasks.features import Reading, Stretch
+from ..tasks.features import Reading
 from ..tasks.gold import Gold, Range
 from ..tasks.samples import Lesson, Sample
 from ..tasks.trainable import Plan, Trainable, extended
@@ -38,9 +39,6 @@ class Classifier(Trainable[list[Verdict]]):
     def labels_sentences(self) -> bool:
         return self.trained.rules["level"] == "sentence"
 
-    def samples(self, stretch: Stretch) -> list[Sample]:
-        return [Sample.of_sentences(stretch.reading.words, stretch.bounds)]
-
     def decide(self, reading: Reading, outputs: Outputs) -> list[Verdict]:
         labels, rules = self.trained.labels, self.trained.rules
         if not outputs:
@@ -59,7 +57,7 @@ class Classifier(Trainable[list[Verdict]]):
         for unit, probabilities, labels in result:
             if unit is None:
                 doc.cats.update(probabilities)
-                doc.user_data[LABELS] = self._beside(doc.user_data.get(LABELS, ()), labels)
+                doc.user_data[LABELS] = self._beside(extensions.labels(doc), labels)
             else:
                 sentences, key = doc.user_data.setdefault(SENTENCE_LABELS, {}), "{} {}".format(*unit)
                 cats, others = sentences.get(key, ({}, ()))
@@ -124,7 +122,7 @@ class Classifier(Trainable[list[Verdict]]):
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
         overall, by_label = PRFScore(), {label: PRFScore() for label in self.trained.labels}
         for example in examples:
-            chosen, cats = example.predicted.user_data.get(LABELS, ()), example.reference.cats
+            chosen, cats = extensions.labels(example.predicted), example.reference.cats
             for label in cats.keys() & by_label.keys():
                 for each in (overall, by_label[label]):
                     each.score_set({label} & set(chosen), {label} if cats[label] >= 0.5 else set())

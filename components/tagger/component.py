@@ -16,7 +16,7 @@ from ..networks.batch import Batch
 from ..networks.crf import Entity, agreeing, to_entities
 from ..networks.tagger import TaggerNetwork
 from ..tasks.component import Outputs
-from ..tasks.features import Reading, Stretch
+from ..tasks.features import Reading
 from ..tasks.gold import Gold
 from ..tasks.samples import Lesson, Sample
 from ..tasks.trainable import Plan, Trainable, extended
@@ -31,9 +31,6 @@ class Tagger(Trainable[list[Entity]]):
 
     task = "ner"
     build = TaggerNetwork
-
-    def samples(self, stretch: Stretch) -> list[Sample]:
-        return [Sample.of_sentences(stretch.reading.words, stretch.bounds)]
 
     def decide(self, reading: Reading, outputs: Outputs) -> list[Entity]:
         """The entities, as token ranges and label numbers."""

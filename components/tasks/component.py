@@ -46,9 +46,9 @@ class TaskComponent(Saveable, Generic[Result]):
     def __init__(self, nlp: Language, name: str, *, device: str = "cpu", quantised: bool = True) -> None:
         self.nlp, self.name, self.device, self._quantised = nlp, name, choose_device(device), quantised
 
-    @abstractmethod
     def samples(self, stretch: Stretch) -> list[Sample]:
-        """They may reach back into the stretch before."""
+        """By default the stretch itself. A task's own may reach back into the stretch before."""
+        return [Sample.of_sentences(stretch.reading.words, stretch.bounds)]
 
     @abstractmethod
     def decide(self, reading: Reading, outputs: Outputs) -> Result: ...

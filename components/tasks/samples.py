@@ -39,6 +39,15 @@ Lesson = tuple[Sample, np.ndarray]
 """A sample and the rows of its target."""
 
 
+def in_table(by_document: Iterable[Sequence[Lesson]], starts: Iterable[int]) -> list[Lesson]:
+    """Each document's lessons, moved to where its words begin in a table."""
+    return [
+        (sample.shifted(start), target)
+        for own, start in zip(by_document, starts, strict=True)
+        for sample, target in own
+    ]
+
+
 def collate(table: WordTable, samples: Sequence[Sample]) -> Batch:
     roles = [sample.roles for sample in samples if sample.roles is not None]
     return Batch(

@@ -29,7 +29,7 @@ from .knowledge import MatchVectors
 from .learner import Learner
 from .model import TaskModel
 from .releases import VectorRecord
-from .samples import Lesson, in_groups
+from .samples import Lesson, in_groups, in_table
 from .settings import DEFAULT_ENCODERS, Settings, settings_for
 
 _ENCODED_TOGETHER = 4_000  # tokens
@@ -151,11 +151,7 @@ class Trainable(TaskComponent[Result]):
         settings = self._settings or settings_for(self.task)
         self._learner = self._learner or Learner(self, settings, steps=None)
         table, starts = self.table_of([reading for reading, _ in taught])
-        lessons = [
-            (sample.shifted(start), target)
-            for own, start in zip(by_document, starts, strict=True)
-            for sample, target in own
-        ]
+        lessons = in_table(by_document, starts)
         for first in range(0, len(lessons), settings.batch_size):
             losses[self.name] += self._learner.step(table, lessons[first : first + settings.batch_size]).sum().item()
         return losses

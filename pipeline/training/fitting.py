@@ -11,7 +11,7 @@ import torch
 
 from ontorim.components.networks.batch import WordTable
 from ontorim.components.tasks.learner import Learner
-from ontorim.components.tasks.samples import Lesson
+from ontorim.components.tasks.samples import Lesson, in_table
 from ontorim.components.tasks.settings import Settings
 from ontorim.components.tasks.trainable import Trainable
 from ontorim.corpora.scoring import LabelledScore
@@ -42,18 +42,15 @@ class Encoded:
     def __init__(self, component: Trainable[Any], examples: Sequence[Example], progress: Progress) -> None:
         self._component, self._examples = component, examples
         self._readings = [component.read(each.doc) for each in examples]
+        self._taught = list(zip(self._readings, (each.gold for each in examples), strict=True))
         with progress(f"Encoding {len(examples):,} documents") as show:
             self.table, self._starts = component.table_of(self._readings, show)
 
     def study(self) -> None:
-        self._component.study(list(zip(self._readings, (each.gold for each in self._examples), strict=True)))
+        self._component.study(self._taught)
 
     def lessons(self) -> list[Lesson]:
-        return [
-            (sample.shifted(start), target)
-            for reading, example, start in zip(self._readings, self._examples, self._starts, strict=True)
-            for sample, target in self._component.lessons(reading, example.gold)
-        ]
+        return in_table((self._component.lessons(*each) for each in self._taught), self._starts)
 
     def tune_and_score(self, precision: AbstractContextManager[Any]) -> LabelledScore:
         component, task = self._component, TASKS[self._component.task]
@@ -62,7 +59,7 @@ class Encoded:
         results = component.run(self.table, placed)
         with precision:
             outputs = [list(zip(own, results, strict=False)) for own in cut]
-        component.calibrate(list(zip(self._readings, (each.gold for each in self._examples), outputs, strict=True)))
+        component.calibrate([(*taught, own) for taught, own in zip(self._taught, outputs, strict=True)])
         score = task.score_type()
         for (document, doc, gold), reading, own in zip(self._examples, self._readings, outputs, strict=True):
             doc.set_ents([])
